@@ -1,0 +1,13 @@
+# Installs what find_package(sptc) needs.
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/sptc)
+configure_package_config_file(cmake/sptcConfig.cmake.in sptcConfig.cmake
+  INSTALL_DESTINATION ${package_folder})
+write_basic_package_version_file(sptcConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT sptcTargets NAMESPACE sptc:: DESTINATION ${package_folder})
+install(FILES
+  ${PROJECT_BINARY_DIR}/sptcConfig.cmake
+  ${PROJECT_BINARY_DIR}/sptcConfigVersion.cmake
+  cmake/sptcKokkos.cmake
+  DESTINATION ${package_folder})
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})

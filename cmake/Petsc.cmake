@@ -1,0 +1,48 @@
+# Finds PETSc, and an MPI for it, as the target sptc_petsc_dependencies.
+# PETSC_DIR and PETSC_ARCH, as CMake or environment variables, take precedence over the system's.
+find_package(PkgConfig REQUIRED)
+set(PETSC_DIR "$ENV{PETSC_DIR}" CACHE PATH "PETSc's installation or source tree")
+set(PETSC_ARCH "$ENV{PETSC_ARCH}" CACHE STRING "PETSc's build, in a source tree")
+if(PETSC_DIR)
+  set(petsc_root "${PETSC_DIR}/${PETSC_ARCH}")
+  if(NOT EXISTS "${petsc_root}/lib/pkgconfig/PETSc.pc")
+    message(FATAL_ERROR "PETSC_DIR and PETSC_ARCH name no PETSc build: "
+      "${petsc_root}/lib/pkgconfig/PETSc.pc does not exist")
+  endif()
+  set(ENV{PKG_CONFIG_PATH} "${petsc_root}/lib/pkgconfig:$ENV{PKG_CONFIG_PATH}")
+  # A Kokkos that PETSc downloaded lies beside it.
+  list(PREPEND CMAKE_PREFIX_PATH "${petsc_root}")
+endif()
+pkg_check_modules(PETSC IMPORTED_TARGET "PETSc>=3.18")
+if(NOT PETSC_FOUND)
+  message(FATAL_ERROR "PETSc 3.18 or later was not found. Set PETSC_DIR, or build the Kokkos "
+    "library alone with -DSPTC_ENABLE_PETSC=OFF")
+endif()
+# So does one that it was pointed to, in one of the folders that it links from.
+foreach(folder IN LISTS PETSC_STATIC_LIBRARY_DIRS)
+  if(EXISTS "${folder}/cmake/Kokkos" OR EXISTS "${folder}/cmake/KokkosKernels")
+    list(PREPEND CMAKE_PREFIX_PATH "${folder}/cmake")
+  endif()
+endforeach()
+
+add_library(sptc_petsc_dependencies INTERFACE)
+target_link_libraries(sptc_petsc_dependencies INTERFACE PkgConfig::PETSC)
+
+find_file(PETSC_CONF petscconf.h HINTS ${PETSC_INCLUDE_DIRS} REQUIRED NO_CACHE)
+file(STRINGS ${PETSC_CONF} petsc_features REGEX "#define PETSC_HAVE_(MPIUNI|CUDA) ")
+if(petsc_features MATCHES "MPIUNI")
+  set(PETSC_HAS_MPI OFF)
+else()
+  set(PETSC_HAS_MPI ON)
+  pkg_get_variable(petsc_compiler PETSc ccompiler)
+  if(petsc_compiler MATCHES "mpi" AND NOT MPI_C_COMPILER)
+    find_program(MPI_C_COMPILER ${petsc_compiler})
+  endif()
+  find_package(MPI REQUIRED COMPONENTS C)
+  target_link_libraries(sptc_petsc_dependencies INTERFACE MPI::MPI_C)
+  target_compile_definitions(sptc_petsc_dependencies INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()
+if(petsc_features MATCHES "CUDA")
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(sptc_petsc_dependencies INTERFACE CUDA::toolkit)
+endif()

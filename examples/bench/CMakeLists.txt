@@ -1,0 +1,20 @@
+find_package(CLI11 CONFIG QUIET)
+if(NOT CLI11_FOUND)
+  message(WARNING "CLI11 was not found, so sptc-bench will not be built")
+  return()
+endif()
+find_package(Threads REQUIRED)
+
+# Free of Kokkos, so that the host compiler builds it and the tests can link it.
+add_library(sptc_bench_inputs STATIC
+  elements.cpp generators.cpp gmsh.cpp inputs.cpp mesh.cpp petsc_binary.cpp results.cpp)
+target_include_directories(sptc_bench_inputs PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+sptc_set_warnings(sptc_bench_inputs)
+
+add_executable(sptc-bench main.cpp spmv.cpp)
+target_link_libraries(sptc-bench PRIVATE sptc_bench_inputs sptc::sptc CLI11::CLI11 Threads::Threads)
+if(SPTC_WITH_CUDA)
+  target_link_libraries(sptc-bench PRIVATE CUDA::cusparse)
+endif()
+sptc_set_warnings(sptc-bench)
+install(TARGETS sptc-bench)

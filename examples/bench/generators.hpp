@@ -1,0 +1,27 @@
+// Matrices made by rule. All are the same on every machine and in every run.
+#pragma once
+
+#include <sptc/io/host_csr.hpp>
+
+namespace bench {
+
+using Matrix = sptc::detail::HostCsr<double>;
+
+/// A number in [0.5, 1.5) that depends on `key` alone.
+double random_factor(std::uint64_t key);
+
+/// The 5-point Laplacian on a square, or the 7- or 27-point one on a cube, with shorter rows at
+/// the boundary.
+Matrix grid_operator(int points, int side);
+
+/// An R-MAT graph of 2^scale vertices and 16 edges each, less repeats, with the value 1.
+Matrix rmat(int scale);
+
+/// Copies along the diagonal until there are `entries`. One unused column follows each copy, so
+/// that no two have the same offsets from the diagonal.
+Matrix repeat(const Matrix& matrix, std::int64_t entries);
+
+/// Multiplies each value by a factor of its own.
+Matrix vary(Matrix matrix);
+
+}  // namespace bench

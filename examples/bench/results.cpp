@@ -1,0 +1,100 @@
+#include "results.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <map>
+#include <sstream>
+
+namespace bench {
+namespace {
+
+/// Quotes a text, and keeps a spreadsheet from taking it for a formula.
+std::string csv_text(const std::string& text) {
+  std::ostringstream out;
+  out << std::quoted((text.find_first_of("=+-@\t\r") == 0 ? "'" : "") + text, '"', '"');
+  return out.str();
+}
+
+std::string fixed(double number, int decimals, int width) {
+  std::ostringstream out;
+  out << std::fixed << std::setprecision(decimals) << std::setw(width);
+  if (number > 0) {
+    out << number;
+  } else {
+    out << "-";
+  }
+  return out.str();
+}
+
+std::string padded(std::string text, std::size_t width) {
+  text.resize(std::max(text.size() + 1, width), ' ');
+  return text;
+}
+
+std::string optional(double seconds) {
+  std::ostringstream out;
+  if (seconds > 0) out << seconds;
+  return out.str();
+}
+
+template <class Ratio>
+double geometric_mean(const std::vector<const Result*>& group, const Ratio& ratio) {
+  double sum = 0;
+  for (const Result* result : group) sum += std::log(ratio(*result));
+  return std::exp(sum / static_cast<double>(group.size()));
+}
+
+}  // namespace
+
+void write_csv_header(std::ostream& out) {
+  out << "operation,input,class,rows,columns,entries,n,layout,precision,requested,method,device,"
+         "setup_s,time_s,bytes,error,checksum,baseline,baseline_s,speedup,"
+         "vectors,units,refresh_s,extra_bytes,kokkos_kernels_s,control_s\n";
+}
+
+void write_csv(std::ostream& out, const Result& r) {
+  out << "spmv," << csv_text(r.input) << ',' << r.matrix_class << ',' << r.rows << ',' << r.columns
+      << ',' << r.entries << ",1,left," << sptc::name(r.requested.precision) << ','
+      << sptc::name(r.requested.method) << ',' << sptc::name(r.report.method) << ','
+      << csv_text(r.report.device) << ',' << r.report.setup_seconds << ',' << r.time_s << ','
+      << std::llround(r.bytes) << ',' << r.error << ',' << std::setprecision(17) << r.checksum
+      << std::setprecision(6) << ',' << r.baseline << ',' << r.baseline_s << ',' << r.speedup()
+      << ',' << r.vectors << ',' << (r.report.emulated ? "emulated " : "") << r.report.units << ','
+      << optional(r.refresh_s) << ',' << r.report.extra_bytes << ',' << r.kokkos_kernels_s << ','
+      << optional(r.control_s) << std::endl;
+}
+
+void write_table_header(std::ostream& out) {
+  out << "precision method     time/us baseline/us control/us speedup    GB/s  input\n";
+}
+
+void write_table(std::ostream& out, const Result& r) {
+  out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 7)
+      << fixed(r.time_s * 1e6, 1, 11) << fixed(r.baseline_s * 1e6, 1, 12)
+      << fixed(r.control_s * 1e6, 1, 11) << fixed(r.speedup(), 2, 8)
+      << fixed(r.bytes / r.time_s * 1e-9, 1, 8) << "  " << r.input
+      << (r.report.emulated ? " (emulated)" : "") << std::endl;
+}
+
+void write_means(std::ostream& out, const std::vector<Result>& results) {
+  std::map<std::string, std::vector<const Result*>> groups;
+  for (const Result& r : results) {
+    groups[padded(r.matrix_class, 12) + padded(sptc::name(r.requested.precision), 10) +
+           padded(sptc::name(r.requested.method), 9)].push_back(&r);
+  }
+  if (results.empty()) return;
+  out << "\nGeometric means of the speedup over " << results[0].baseline << ", on "
+      << results[0].report.device << "\nclass       precision requested inputs   mean  least control\n";
+  for (const auto& [label, group] : groups) {
+    double least = group[0]->speedup();
+    for (const Result* r : group) least = std::min(least, r->speedup());
+    out << label << std::setw(7) << group.size()
+        << fixed(geometric_mean(group, [](const Result& r) { return r.speedup(); }), 2, 7)
+        << fixed(least, 2, 7)
+        << fixed(geometric_mean(group, [](const Result& r) { return r.control_s > 0 ? r.baseline_s / r.control_s : 0; }), 2, 8)
+        << '\n';
+  }
+}
+
+}  // namespace bench

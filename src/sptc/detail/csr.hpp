@@ -1,0 +1,62 @@
+// A CSR matrix by pointers. Index and scalar widths are run-time values, so that set-up code, for
+// which a branch costs nothing, is compiled once for all of them.
+#pragma once
+
+#include <sptc/detail/portable.hpp>
+
+namespace sptc::detail {
+
+/// Borrows an array whose elements are either `Narrow` or `Wide`.
+template <class Narrow, class Wide>
+class EitherArray {
+ public:
+  EitherArray() = default;
+  template <class T>
+  explicit EitherArray(const T* data) : data_(data), wide_(sizeof(T) == sizeof(Wide)) {
+    static_assert(sizeof(T) == sizeof(Narrow) || sizeof(T) == sizeof(Wide));
+  }
+
+  SPTC_HOST_DEVICE Wide operator[](std::int64_t i) const {
+    return wide_ ? static_cast<const Wide*>(data_)[i] : static_cast<const Narrow*>(data_)[i];
+  }
+  SPTC_HOST_DEVICE const void* data() const { return data_; }
+  SPTC_HOST_DEVICE bool wide() const { return wide_; }
+  int element_bytes() const { return wide_ ? sizeof(Wide) : sizeof(Narrow); }
+
+ private:
+  const void* data_ = nullptr;
+  bool wide_ = false;
+};
+
+using IndexArray = EitherArray<std::int32_t, std::int64_t>;
+using ValueArray = EitherArray<float, double>;
+
+/// Columns may be in any order within a row, and may repeat.
+struct Pattern {
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t entries = 0;
+  IndexArray offsets;
+  IndexArray indices;
+
+  SPTC_HOST_DEVICE std::int64_t length(std::int64_t row) const {
+    return offsets[row + 1] - offsets[row];
+  }
+};
+
+struct Csr {
+  Pattern pattern;
+  ValueArray values;
+};
+
+/// y = alpha * op(A) * x + beta * addend, on contiguous vectors of the matrix's scalar type.
+/// The addend may be y, and is not read if beta is zero.
+struct Operands {
+  double alpha;
+  const void* x;
+  double beta;
+  const void* addend;
+  void* y;
+};
+
+}  // namespace sptc::detail

@@ -1,0 +1,56 @@
+// The execution spaces that the library is compiled for.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <string>
+#include <type_traits>
+#include <variant>
+
+namespace sptc::detail {
+
+using HostExec = Kokkos::DefaultHostExecutionSpace;
+
+#ifdef KOKKOS_ENABLE_CUDA
+using Space = std::variant<HostExec, Kokkos::Cuda>;
+#define SPTC_FOR_EACH_SPACE(MACRO) MACRO(HostExec) MACRO(Kokkos::Cuda)
+template <class Exec>
+constexpr bool is_gpu = std::is_same_v<Exec, Kokkos::Cuda>;
+#else
+using Space = std::variant<HostExec>;
+#define SPTC_FOR_EACH_SPACE(MACRO) MACRO(HostExec)
+template <class Exec>
+constexpr bool is_gpu = false;
+#endif
+
+template <class Exec>
+constexpr bool is_compiled_space = std::is_same_v<Exec, HostExec> || is_gpu<Exec>;
+
+struct Device {
+  std::string name;
+  bool gpu = false;
+  int capability = 0;  ///< 90 for sm_90
+  int multiprocessors = 0;
+};
+
+template <class Exec>
+Device device_of(const Exec& exec) {
+  if constexpr (is_gpu<Exec>) {
+    const auto& properties = exec.cuda_device_prop();
+    return {properties.name, true, 10 * properties.major + properties.minor,
+            properties.multiProcessorCount};
+  } else {
+    constexpr bool host = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
+    return {std::string(host ? "the host" : "the device") + " (Kokkos " + exec.name() + ")"};
+  }
+}
+
+/// A Kokkos Tools region, open until the end of the scope.
+class Region {
+ public:
+  explicit Region(const std::string& label) { Kokkos::Profiling::pushRegion(label); }
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region() { Kokkos::Profiling::popRegion(); }
+};
+
+}  // namespace sptc::detail

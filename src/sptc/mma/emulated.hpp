@@ -1,0 +1,105 @@
+// The emulator's back end of warp.hpp, but for the tensor-core instructions themselves.
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <sptc/mma/emulated_multiply.hpp>
+#include <sptc/mma/fibers.hpp>
+
+namespace sptc::detail::mma::emulated {
+
+constexpr bool has_wide_fp64 = true;
+
+template <class T>
+T shuffle(T value, int from_lane) {
+  struct Operand {
+    T sent;
+    T received;
+    int from;
+  } mine{value, value, from_lane % warp_size};
+  meet(
+      [](void* const* operands) {
+        for (int l = 0; l < warp_size; ++l) {
+          auto& operand = *static_cast<Operand*>(operands[l]);
+          operand.received = static_cast<Operand*>(operands[operand.from])->sent;
+        }
+      },
+      &mine);
+  return mine.received;
+}
+
+inline std::uint32_t either(std::uint32_t a, std::uint32_t b) { return a | b; }
+
+template <std::uint32_t (*Combine)(std::uint32_t, std::uint32_t)>
+std::uint32_t all_reduce(std::uint32_t value) {
+  meet(
+      [](void* const* operands) {
+        std::uint32_t all = 0;
+        for (int l = 0; l < warp_size; ++l) {
+          all = Combine(all, *static_cast<std::uint32_t*>(operands[l]));
+        }
+        for (int l = 0; l < warp_size; ++l) *static_cast<std::uint32_t*>(operands[l]) = all;
+      },
+      &value);
+  return value;
+}
+
+inline std::uint32_t ballot(bool vote) { return all_reduce<either>(vote ? 1U << lane() : 0U); }
+
+inline std::uint32_t warp_max(std::uint32_t value) {
+  return all_reduce<larger<std::uint32_t>>(value);
+}
+
+inline int lowest_bit(std::uint32_t bits) { return bits == 0 ? -1 : __builtin_ctz(bits); }
+
+inline std::uint32_t join_halves(std::uint32_t low, std::uint32_t high, int half) {
+  return ((low >> (16 * half)) & 0xFFFFU) | (high >> (16 * half) << 16);
+}
+
+inline void require_alignment(const void* address, std::size_t bytes) {
+  if (reinterpret_cast<std::uintptr_t>(address) % bytes != 0) {
+    throw std::logic_error("sptc emulator: misaligned address");
+  }
+}
+
+template <class T>
+T load(const T* address) {
+  require_alignment(address, sizeof(T));
+  return *address;
+}
+
+template <int Bytes>
+Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
+  require_alignment(address, Bytes);
+  Array<std::uint32_t, (Bytes + 3) / 4> words{};
+  std::memcpy(&words, address, Bytes);
+  return words;
+}
+
+inline void prefetch(const unsigned char* address, std::uint32_t bytes) {
+  require_alignment(address, 16);
+  require_alignment(address + bytes, 16);
+}
+
+template <class Input>
+std::uint32_t pack(const Array<float, Input::packed>& values) {
+  std::uint32_t word = 0;
+  for (int e = 0; e < Input::packed; ++e) {
+    word |= std::uint32_t{Input::narrow(values[e])} << (16 * e);
+  }
+  return word;
+}
+
+template <class Input>
+typename Input::Sum unpack(typename Input::Element element) {
+  return Input::widen(element);
+}
+
+/// Returns when the kernel is done.
+template <class Kernel>
+void launch(void* /*stream*/, std::int64_t warps, const Kernel& kernel) {
+  run_lanes(warps, [&kernel](std::int64_t warp) { kernel(warp); });
+}
+
+}  // namespace sptc::detail::mma::emulated

@@ -1,0 +1,36 @@
+// What a user may ask of a product.
+#pragma once
+
+#include <string_view>
+
+namespace sptc {
+
+enum class Method {
+  automatic,  ///< "auto": the lowest estimated cost at the precision asked for
+  csr,        ///< the host library's own product, untouched
+  strips,     ///< row strips on dense and sparse tensor cores; emulated in a host execution space
+};
+
+/// The least accuracy that is acceptable in a product. Sums are never narrower than fp32.
+enum class Precision {
+  native,  ///< that of the matrix's scalar type
+  fp64,
+  fp32,
+  tf32,
+  f16,
+  bf16,
+};
+
+struct Options {
+  Method method = Method::automatic;
+  Precision precision = Precision::native;
+};
+
+const char* name(Method method);
+const char* name(Precision precision);
+
+/// The inverses of `name`. They throw std::invalid_argument, listing the valid names.
+Method parse_method(std::string_view text);
+Precision parse_precision(std::string_view text);
+
+}  // namespace sptc

@@ -1,0 +1,94 @@
+// y = alpha * op(A) * x + beta * y for a Kokkos Kernels CrsMatrix.
+#pragma once
+
+#include <sptc/detail/kokkos_versions.hpp>
+#include <sptc/options.hpp>
+#include <sptc/report.hpp>
+#include <sptc/spmv/handle_state.hpp>
+
+namespace sptc {
+
+/// Holds sptc's copy of one matrix, which it builds at the first product in each orientation.
+/// Given another matrix, it starts again. It keeps the matrix's Views alive, so it must be
+/// destroyed before Kokkos is finalized. Products with one handle must not run at the same time.
+class SpmvHandle {
+ public:
+  explicit SpmvHandle(Options options = {}) : state_(options) {}
+  SpmvHandle(const SpmvHandle&) = delete;
+  SpmvHandle& operator=(const SpmvHandle&) = delete;
+  ~SpmvHandle() = default;
+
+  /// Call after writing to the matrix's values: the next product takes them again.
+  void refresh() { state_.values_changed(); }
+  /// Call after writing to its row offsets or columns: the next product builds a new copy.
+  void reset() { state_.pattern_changed(); }
+
+  /// Describes the latest product, and counts those of its kind: plain and transposed products
+  /// each have their own report.
+  Report report() const { return state_.report(); }
+
+ private:
+  friend detail::HandleState& detail::state_of(SpmvHandle* handle);
+
+  detail::HandleState state_;
+};
+
+/// `mode` is "N", "T", "C" (conjugate) or "H". With beta = 0 the old y is not read, and with
+/// alpha = 0 neither A nor x is. Work goes to `exec`, and a GPU is waited for only in set-up.
+///
+/// sptc's kernels serve contiguous rank-1 Views of the matrix's own scalar type, float or double,
+/// in the default host space or in CUDA. All else goes to Kokkos Kernels, and the report says so.
+///
+/// Throws std::invalid_argument if the shapes disagree, x and y overlap, or the options cannot be
+/// met.
+template <class Exec, class Alpha, class Matrix, class X, class Beta, class Y>
+void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& alpha,
+          const Matrix& A, const X& x, const Beta& beta, const Y& y) {
+  static_assert(int{X::rank} == int{Y::rank} && (int{X::rank} == 1 || int{X::rank} == 2),
+                "sptc::spmv: x and y must both have rank 1 or both rank 2");
+  static_assert(!std::is_const_v<typename Y::value_type>, "sptc::spmv: y must not be const");
+  static_assert(detail::can_access<Exec, Matrix> && detail::can_access<Exec, X> &&
+                    detail::can_access<Exec, Y>,
+                "sptc::spmv: the execution space must be able to access A, x and y");
+  using Scalar = typename Y::value_type;
+  const detail::Region region("sptc::spmv");
+  detail::HandleState& state = detail::state_of(handle);
+  const detail::MatrixKey key{A.numRows(),           A.numCols(),
+                              static_cast<std::int64_t>(A.nnz()), A.graph.row_map.data(),
+                              A.graph.entries.data(), A.values.data()};
+  const bool transposed = detail::check_call(mode, key, detail::shape_of(x), detail::shape_of(y));
+  if (state.attach(key, typeid(Exec))) state.keep_alive(A);
+
+  constexpr const char* wrong_types = detail::why_not_compiled<Exec, Matrix, X, Y>();
+  const char* unserved = wrong_types;
+  if (Scalar(alpha) == Scalar(0)) unserved = "alpha is zero, so y is only scaled";
+  if constexpr (wrong_types == nullptr) {
+    if (!x.span_is_contiguous() || !y.span_is_contiguous()) unserved = "x or y is strided";
+    if (sizeof(typename Matrix::size_type) == 4 && key.entries > INT32_MAX) {
+      unserved = "2^31 entries or more need 64-bit offsets";
+    }
+  }
+
+  detail::HandleState::Slot& slot = state.select(transposed, unserved == nullptr);
+  if (unserved != nullptr) {
+    slot.plan.decline({key.rows, key.columns, key.entries, sizeof(typename detail::RealOf<Scalar>::type),
+                       sizeof(typename Matrix::ordinal_type)},
+                      detail::device_of(exec).name, unserved);
+  } else if constexpr (wrong_types == nullptr) {
+    slot.plan.prepare(exec, detail::csr_of(A));
+    if (slot.plan.has_format()) {
+      return slot.plan.apply(exec, {Scalar(alpha), x.data(), Scalar(beta), y.data(), y.data()});
+    }
+  }
+  detail::kokkos_kernels_spmv(exec, slot.kokkos_kernels, mode, Scalar(alpha), A, x, Scalar(beta), y);
+  slot.plan.count();
+}
+
+/// The same, on the default instance of the matrix's execution space.
+template <class Alpha, class Matrix, class X, class Beta, class Y>
+void spmv(SpmvHandle* handle, const char mode[], const Alpha& alpha, const Matrix& A, const X& x,
+          const Beta& beta, const Y& y) {
+  sptc::spmv(typename Matrix::execution_space(), handle, mode, alpha, A, x, beta, y);
+}
+
+}  // namespace sptc

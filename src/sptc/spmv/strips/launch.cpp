@@ -1,0 +1,43 @@
+#include <sptc/spmv/strips/launch.hpp>
+
+#include <sptc/mma/precision.hpp>
+#include <sptc/spmv/strips/kernel.hpp>
+
+namespace sptc::detail::SPTC_BACKEND {
+
+/// The instructions that serve each input type: the widest that a step fills.
+template <class Input>
+struct DefaultSums
+    : TensorSums<mma::Dense<Input, 16, 8 * Input::packed>, mma::Sparse<Input, 16 * Input::packed>> {};
+
+constexpr int fp64_rows = warp::has_wide_fp64 ? 16 : 8;
+
+template <>
+struct DefaultSums<mma::Fp64>
+    : TensorSums<mma::Dense<mma::Fp64, fp64_rows, fp64_rows / 2>, mma::Dense<mma::Fp64, fp64_rows, 4>> {};
+
+template <class Sums, class Scalar>
+void launch_by_height(void* stream, const strips::Arguments<Scalar>& arguments) {
+  if (arguments.height == 1) {
+    launch_strips<Sums, 1>(stream, arguments);
+  } else {
+    launch_strips<Sums, strips::max_height>(stream, arguments);
+  }
+}
+
+template <class Scalar>
+void run_strips(void* stream, Precision precision, strips::Units units,
+                const strips::Arguments<Scalar>& arguments) {
+  mma::with_input(precision, [&](auto input) {
+    if (units == strips::Units::tensor) {
+      launch_by_height<DefaultSums<decltype(input)>>(stream, arguments);
+    } else {
+      launch_by_height<ScalarSums<decltype(input)>>(stream, arguments);
+    }
+  });
+}
+
+template void run_strips(void*, Precision, strips::Units, const strips::Arguments<float>&);
+template void run_strips(void*, Precision, strips::Units, const strips::Arguments<double>&);
+
+}  // namespace sptc::detail::SPTC_BACKEND

@@ -1,0 +1,115 @@
+#include <sptc/spmv/strips/strips.hpp>
+
+#include <sptc/spmv/strips/launch.hpp>
+#include <sptc/spmv/strips/matrix.hpp>
+
+namespace sptc::detail::strips {
+namespace {
+
+/// A long share hides a warp's first loads behind more work, and a short one keeps the GPU full.
+int steps_for_a_warp(std::int64_t steps, int multiprocessors) {
+  constexpr int best = 8;
+  constexpr std::int64_t warps_wanted = 64;
+  if (multiprocessors == 0) return best;
+  return static_cast<int>(std::clamp<std::int64_t>(steps / (warps_wanted * multiprocessors), 1, best));
+}
+
+template <class Exec>
+class StripsFormat final : public Format {
+ public:
+  StripsFormat(const Exec& exec, const Pattern& pattern, bool transposed, Precision precision,
+               Units units)
+      : units_(units),
+        entries_(pattern.entries),
+        oriented_(orient(exec, pattern, transposed)),
+        tiling_(make_tiling(exec, oriented_.pattern, Limits{})),
+        matrix_(lay_out(exec, tiling_, precision == Precision::fp32 ? Precision::fp64 : precision)),
+        warp_steps_(steps_for_a_warp(matrix_.tile_steps.total, device_of(exec).multiprocessors)) {}
+
+  Survey survey() const override {
+    return {matrix_.stream_bytes + bytes_of(matrix_.steps) + matrix_.mixed_tiles * unit_bytes};
+  }
+
+  void build(const Space& space) override {
+    const auto& exec = std::get<Exec>(space);
+    write_pattern(exec, oriented_, tiling_, matrix_);
+    exec.fence();
+    oriented_ = {};
+    tiling_ = {};
+  }
+
+  void refresh(const Space& space, ValueArray values) override {
+    double_vectors_ = values.wide();
+    write_values(std::get<Exec>(space), values, matrix_);
+  }
+
+  void apply(const Space& space, const Operands& operands) const override {
+    const Region region("sptc::spmv::strips");
+    if (double_vectors_) {
+      run(std::get<Exec>(space), arguments_of<double>(matrix_, warp_steps_, operands));
+    } else {
+      run(std::get<Exec>(space), arguments_of<float>(matrix_, warp_steps_, operands));
+    }
+  }
+
+  void describe(Report& report) const override {
+    const Matrix<Exec>& m = matrix_;
+    const std::int64_t sparse_tiles = m.scaled() ? m.short_tiles : 0;
+    report.precision = m.precision;
+    report.units = units_ == Units::scalar          ? "scalar units"
+                   : sparse_tiles == 0              ? "dense tensor cores"
+                   : sparse_tiles == m.tile_count() ? "sparse tensor cores"
+                                                    : "dense and sparse tensor cores";
+    report.emulated = !is_gpu<Exec>;
+    report.bytes_per_entry = static_cast<double>(survey().product_bytes) /
+                             static_cast<double>(std::max<std::int64_t>(entries_, 1));
+    report.extra_bytes = bytes_of(m.tile_steps.at) + bytes_of(m.steps) +
+                         bytes_of(m.step_sources.at) + bytes_of(m.stream) + m.sources.bytes() +
+                         bytes_of(m.exponents) + bytes_of(m.split_rows) + bytes_of(m.partial_sums);
+    report.underflows = m.underflows;
+  }
+
+ private:
+  template <class Scalar>
+  void run(const Exec& exec, const Arguments<Scalar>& arguments) const {
+    if constexpr (is_gpu<Exec>) {
+      gpu::run_strips(exec.cuda_stream(), matrix_.precision, units_, arguments);
+    } else {
+      exec.fence();
+      emulated::run_strips(nullptr, matrix_.precision, units_, arguments);
+    }
+    finish_split_rows(exec, matrix_, arguments);
+  }
+
+  Units units_;
+  std::int64_t entries_;
+  bool double_vectors_ = true;
+  Oriented<Exec> oriented_;
+  Tiling<Exec> tiling_;
+  Matrix<Exec> matrix_;
+  int warp_steps_;
+};
+
+std::unique_ptr<Format> make(const Space& space, const Pattern& pattern, bool transposed,
+                             Precision precision, Units units) {
+  return std::visit(
+      [&](const auto& exec) -> std::unique_ptr<Format> {
+        using Exec = std::decay_t<decltype(exec)>;
+        return std::make_unique<StripsFormat<Exec>>(exec, pattern, transposed, precision, units);
+      },
+      space);
+}
+
+}  // namespace
+
+std::unique_ptr<Format> survey(const Space& space, const Pattern& pattern, bool transposed,
+                               Precision precision) {
+  return make(space, pattern, transposed, precision, Units::tensor);
+}
+
+std::unique_ptr<Format> survey_scalar_control(const Space& space, const Pattern& pattern,
+                                              bool transposed, Precision precision) {
+  return make(space, pattern, transposed, precision, Units::scalar);
+}
+
+}  // namespace sptc::detail::strips

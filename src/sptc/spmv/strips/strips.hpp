@@ -1,0 +1,16 @@
+// The strips method, as the rest of the library sees it.
+#pragma once
+
+#include <sptc/spmv/format.hpp>
+
+namespace sptc::detail::strips {
+
+/// Tensor cores have no fp32 inputs, so that precision is served in fp64.
+std::unique_ptr<Format> survey(const Space& space, const Pattern& pattern, bool transposed,
+                               Precision precision);
+
+/// The same format and loads with scalar multiplications: the control for benchmarks.
+std::unique_ptr<Format> survey_scalar_control(const Space& space, const Pattern& pattern,
+                                              bool transposed, Precision precision);
+
+}  // namespace sptc::detail::strips

@@ -1,0 +1,172 @@
+#include "support/matrices.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+#include <set>
+
+namespace test {
+namespace {
+
+std::vector<int> lengths_from(int first, int last, int times = 1) {
+  std::vector<int> lengths;
+  for (int length = first; length <= last; ++length) lengths.insert(lengths.end(), times, length);
+  return lengths;
+}
+
+std::vector<int> random_lengths(int rows, int longest) {
+  std::mt19937 random(rows);
+  std::vector<int> lengths(rows);
+  for (int& length : lengths) length = static_cast<int>(random() % (longest + 1));
+  return lengths;
+}
+
+/// Neighbouring rows share all but two columns, so their strips store zeros.
+Matrix band(int rows, int width) {
+  Matrix matrix;
+  matrix.rows = rows;
+  matrix.columns = rows + width;
+  const Vector values = random_vector(std::int64_t{rows} * width);
+  for (int row = 0; row < rows; ++row) {
+    for (int k = 0; k < width; ++k) matrix.add(row + k, values[matrix.values.size()]);
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+Matrix unsorted_with_repeats() {
+  Matrix matrix = with_lengths(lengths_from(1, 40, 3), 100, 3);
+  for (std::int32_t& column : matrix.indices) column = column * 37 % 50;
+  return matrix;
+}
+
+/// The span of a short row is 65534 to 65537 columns.
+Matrix at_the_16_bit_edge() {
+  Matrix matrix;
+  matrix.rows = 128;
+  matrix.columns = 70000;
+  for (int row = 0; row < matrix.rows; ++row) {
+    matrix.add(5, 1 + row);
+    matrix.add(5 + 65534 + row / 32, 0.5);
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+Matrix rows_in_different_units() {
+  Matrix matrix = with_lengths(random_lengths(150, 70), 200, 3);
+  for (int row = 0; row < matrix.rows; ++row) {
+    for (auto e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
+      matrix.values[e] *= std::pow(10.0, row * 7 % 41 - 20);
+    }
+  }
+  return matrix;
+}
+
+}  // namespace
+
+Matrix from_rows(const std::vector<Vector>& rows) {
+  Matrix matrix;
+  matrix.rows = static_cast<std::int64_t>(rows.size());
+  for (const Vector& row : rows) {
+    matrix.columns = static_cast<std::int64_t>(row.size());
+    for (std::int64_t column = 0; column < matrix.columns; ++column) {
+      if (row[column] != 0) matrix.add(column, row[column]);
+    }
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+Matrix identity(int order) {
+  Matrix matrix;
+  matrix.rows = matrix.columns = order;
+  for (int row = 0; row < order; ++row) {
+    matrix.add(row, 1);
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+Matrix with_lengths(const std::vector<int>& lengths, int columns, int sharing) {
+  std::mt19937 random(columns);
+  Matrix matrix;
+  matrix.rows = static_cast<std::int64_t>(lengths.size());
+  matrix.columns = columns;
+  std::set<int> chosen;
+  for (std::size_t row = 0; row < lengths.size(); ++row) {
+    if (row % sharing == 0) {
+      chosen.clear();
+      while (static_cast<int>(chosen.size()) < lengths[row]) {
+        chosen.insert(static_cast<int>(random() % columns));
+      }
+    }
+    for (const int column : chosen) matrix.add(column, 0);
+    matrix.end_row();
+  }
+  matrix.values = random_vector(matrix.entries(), 2);
+  return matrix;
+}
+
+Vector random_vector(std::int64_t size, unsigned seed) {
+  std::mt19937 random(seed);
+  std::uniform_real_distribution<double> magnitude(0.5, 1.5);
+  Vector vector(size);
+  for (double& value : vector) value = random() % 2 == 0 ? magnitude(random) : -magnitude(random);
+  return vector;
+}
+
+Vector ramp(std::int64_t size) {
+  Vector vector(size);
+  std::iota(vector.begin(), vector.end(), 1.0);
+  return vector;
+}
+
+Matrix transpose(const Matrix& matrix) {
+  std::vector<std::vector<std::pair<int, double>>> columns(matrix.columns);
+  for (int row = 0; row < matrix.rows; ++row) {
+    for (auto e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
+      columns[matrix.indices[e]].emplace_back(row, matrix.values[e]);
+    }
+  }
+  Matrix result;
+  result.rows = matrix.columns;
+  result.columns = matrix.rows;
+  for (const auto& column : columns) {
+    for (const auto& [row, value] : column) result.add(row, value);
+    result.end_row();
+  }
+  return result;
+}
+
+const std::vector<NamedMatrix>& awkward_matrices() {
+  static const std::vector<NamedMatrix> matrices{
+      {"no_rows", [] { return with_lengths({}, 3); }},
+      {"no_columns", [] { return with_lengths({0, 0}, 0); }},
+      {"no_entries", [] { return with_lengths(lengths_from(0, 0, 70), 70); }},
+      {"one_entry", [] { return with_lengths({1}, 1); }},
+      {"diagonal_31", [] { return identity(31); }},
+      {"diagonal_33", [] { return identity(33); }},
+      {"full_tiles_of_each_short_length", [] { return with_lengths(lengths_from(0, 17, 32), 300); }},
+      {"full_tiles_of_each_medium_length", [] { return with_lengths(lengths_from(30, 66, 8), 400); }},
+      {"every_length", [] { return with_lengths(lengths_from(0, 270), 900); }},
+      {"long_rows", [] { return with_lengths({257, 3, 1023, 1024, 0, 1025, 2048, 2049, 5000}, 6000); }},
+      {"ragged_over_several_windows", [] { return with_lengths(random_lengths(7000, 6), 5000); }},
+      {"nodes_of_2", [] { return with_lengths(random_lengths(100, 60), 300, 2); }},
+      {"nodes_of_3", [] { return with_lengths(random_lengths(150, 90), 300, 3); }},
+      {"nodes_of_4", [] { return with_lengths(random_lengths(120, 40), 300, 4); }},
+      {"nodes_of_7", [] { return with_lengths(random_lengths(70, 300), 400, 7); }},
+      {"band", [] { return band(100, 40); }},
+      {"band_at_the_medium_edge", [] { return band(20, 255); }},
+      {"dense", [] { return with_lengths(lengths_from(50, 50, 50), 50); }},
+      {"wide_indices", [] { return with_lengths(random_lengths(60, 320), 200000); }},
+      {"wide_indices_in_nodes", [] { return with_lengths(random_lengths(60, 50), 200000, 3); }},
+      {"at_the_16_bit_edge", at_the_16_bit_edge},
+      {"unsorted_with_repeats", unsorted_with_repeats},
+      {"rows_in_different_units", rows_in_different_units},
+  };
+  return matrices;
+}
+
+}  // namespace test

@@ -1,0 +1,35 @@
+// Matrices and vectors for tests: the awkward ones, and the means to write small ones down.
+#pragma once
+
+#include <functional>
+
+#include <sptc/io/host_csr.hpp>
+
+namespace test {
+
+using Matrix = sptc::detail::HostCsr<double>;
+using Vector = std::vector<double>;
+
+/// Row by row; zeros are not stored.
+Matrix from_rows(const std::vector<Vector>& rows);
+Matrix identity(int order);
+
+/// Random values at random, sorted columns. Each `sharing` rows in turn have the same columns.
+Matrix with_lengths(const std::vector<int>& lengths, int columns, int sharing = 1);
+
+/// Of either sign, and from 0.5 to 1.5 in size.
+Vector random_vector(std::int64_t size, unsigned seed = 1);
+/// x_j = 1 + j.
+Vector ramp(std::int64_t size);
+
+Matrix transpose(const Matrix& matrix);
+
+struct NamedMatrix {
+  std::string name;
+  std::function<Matrix()> make;
+};
+
+/// Empty, ragged, blocked, wide and unsorted matrices, with sizes on both sides of each tile edge.
+const std::vector<NamedMatrix>& awkward_matrices();
+
+}  // namespace test
