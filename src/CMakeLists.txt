@@ -18,6 +18,7 @@ sptc_set_warnings(sptc_plain)
 
 add_library(sptc SHARED
   $<TARGET_OBJECTS:sptc_plain>
+  sptc/detail/sort.cpp
   sptc/spmv/handle_state.cpp
   sptc/spmv/oriented.cpp
   sptc/spmv/plan.cpp

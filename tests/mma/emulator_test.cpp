@@ -8,7 +8,7 @@ namespace {
 
 TEST(Lanes, ExchangeValues) {
   int checked = 0;
-  warp::launch(nullptr, 3, [&](std::int64_t number) {
+  warp::launch(nullptr, 3, 1, [&](std::uint32_t number, int) {
     const int lane = warp::lane();
     EXPECT_EQ(warp::shuffle(100 * number + lane, lane ^ 5), 100 * number + (lane ^ 5));
     EXPECT_EQ(warp::ballot(lane % 16 == 1), 0x00020002U);
@@ -19,16 +19,16 @@ TEST(Lanes, ExchangeValues) {
 }
 
 TEST(Lanes, MustAllReachAnExchange) {
-  const auto kernel = [](std::int64_t) {
+  const auto kernel = [](std::uint32_t, int) {
     if (warp::lane() != 9) warp::ballot(true);
   };
-  EXPECT_THROW(warp::launch(nullptr, 1, kernel), std::logic_error);
+  EXPECT_THROW(warp::launch(nullptr, 1, 1, kernel), std::logic_error);
 }
 
 TEST(Lanes, MustAlignTheirLoads) {
   alignas(16) const Array<char, 32> bytes{};
-  const auto kernel = [&](std::int64_t) { warp::load_once<16>(&bytes[warp::lane() == 3 ? 8 : 0]); };
-  EXPECT_THROW(warp::launch(nullptr, 1, kernel), std::logic_error);
+  const auto kernel = [&](std::uint32_t, int) { warp::load_once<16>(&bytes[warp::lane() == 3 ? 8 : 0]); };
+  EXPECT_THROW(warp::launch(nullptr, 1, 1, kernel), std::logic_error);
 }
 
 template <class Input>

@@ -31,7 +31,7 @@ void run_at(Place place, std::vector<T>& data, const OnHost& on_host, const OnGp
 
 template <class Shape>
 std::vector<Warp<Shape>> run(Place place, std::vector<Warp<Shape>> warps) {
-  const auto count = static_cast<std::int64_t>(warps.size());
+  const auto count = static_cast<std::uint32_t>(warps.size());
   run_at(place, warps, [&](auto* data) { emulated::probe(data->items, count); },
       [&](auto* data) { gpu::probe(data->items, count); });
   return warps;
@@ -193,7 +193,7 @@ void check_rounding() {
       }
     }
   }
-  const auto count = static_cast<std::int64_t>(inputs.size() / warp_size);
+  const auto count = static_cast<std::uint32_t>(inputs.size() / warp_size);
   const auto rounded_at = [&](Place place) {
     std::vector<std::uint32_t> words = inputs;
     run_at(place, words, [&](auto* data) { emulated::probe_rounding<Input>(data, count); },

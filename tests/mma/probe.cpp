@@ -6,10 +6,10 @@ namespace sptc::detail::SPTC_BACKEND {
 
 template <class Shape>
 struct Probe {
-  static constexpr int resident_warps = 4;
+  static constexpr int block_warps = 4;
   LaneOperands<Shape>* lanes;
 
-  SPTC_WARP void operator()(std::int64_t number) const {
+  SPTC_WARP void operator()(std::uint32_t number, int /*count*/) const {
     LaneOperands<Shape>& mine = lanes[number * mma::warp_size + warp::lane()];
     if constexpr (Shape::sparse) {
       with_selector<0>(mine);
@@ -30,30 +30,30 @@ struct Probe {
 
 template <class Input>
 struct RoundingProbe {
-  static constexpr int resident_warps = 4;
+  static constexpr int block_warps = 4;
   std::uint32_t* words;
 
-  SPTC_WARP void operator()(std::int64_t number) const {
+  SPTC_WARP void operator()(std::uint32_t number, int /*count*/) const {
     std::uint32_t& word = words[number * mma::warp_size + warp::lane()];
     word = warp::pack<Input>({{bit_cast<float>(word)}});
   }
 };
 
 template <class Shape>
-void probe(LaneOperands<Shape>* lanes, std::int64_t warps) {
-  warp::launch(nullptr, warps, Probe<Shape>{lanes});
+void probe(LaneOperands<Shape>* lanes, std::uint32_t warps) {
+  warp::launch(nullptr, warps, 1, Probe<Shape>{lanes});
 }
 
 template <class Input>
-void probe_rounding(std::uint32_t* words, std::int64_t warps) {
-  warp::launch(nullptr, warps, RoundingProbe<Input>{words});
+void probe_rounding(std::uint32_t* words, std::uint32_t warps) {
+  warp::launch(nullptr, warps, 1, RoundingProbe<Input>{words});
 }
 
 using mma::Bf16, mma::Dense, mma::F16, mma::Fp64, mma::Sparse, mma::Tf32;
-#define SPTC_INSTANTIATE(...) template void probe(LaneOperands<__VA_ARGS__>*, std::int64_t);
+#define SPTC_INSTANTIATE(...) template void probe(LaneOperands<__VA_ARGS__>*, std::uint32_t);
 SPTC_FOR_EACH_SHAPE(SPTC_INSTANTIATE)
-template void probe_rounding<Tf32>(std::uint32_t*, std::int64_t);
-template void probe_rounding<F16>(std::uint32_t*, std::int64_t);
-template void probe_rounding<Bf16>(std::uint32_t*, std::int64_t);
+template void probe_rounding<Tf32>(std::uint32_t*, std::uint32_t);
+template void probe_rounding<F16>(std::uint32_t*, std::uint32_t);
+template void probe_rounding<Bf16>(std::uint32_t*, std::uint32_t);
 
 }  // namespace sptc::detail::SPTC_BACKEND

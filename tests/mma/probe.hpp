@@ -27,10 +27,10 @@ constexpr bool needs_sm_90 = std::is_same_v<typename Shape::Input, mma::Fp64>&& 
 
 #define SPTC_DECLARE_PROBES                                        \
   template <class Shape>                                           \
-  void probe(LaneOperands<Shape>* lanes, std::int64_t warps);      \
+  void probe(LaneOperands<Shape>* lanes, std::uint32_t warps);      \
   /* Replaces each float's bits by those of its rounded input. */ \
   template <class Input>                                           \
-  void probe_rounding(std::uint32_t* words, std::int64_t warps);
+  void probe_rounding(std::uint32_t* words, std::uint32_t warps);
 
 namespace gpu {
 SPTC_DECLARE_PROBES

@@ -20,8 +20,7 @@ void run_variant(Precision precision, int variant, const strips::Arguments<doubl
   mma::with_input(precision, [&](auto input) {
     using Input = decltype(input);
     if constexpr (std::is_same_v<Input, mma::Fp64>) {
-      using Ampere = mma::Dense<Input, 8, 4>;
-      launch_one_of<TensorSums<Ampere, Ampere>, WideFp64<4>, WideFp64<16>, ScalarSums<Input>>(variant, arguments);
+      launch_one_of<WideFp64<4>, WideFp64<8>, WideFp64<16>, ScalarSums<Input>>(variant, arguments);
     } else {
       using Narrow = mma::Dense<Input, 16, 4 * Input::packed>;
       using Wide = mma::Dense<Input, 16, 8 * Input::packed>;

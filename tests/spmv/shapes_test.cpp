@@ -16,14 +16,13 @@ void check_variants(const Exec& exec, const test::Matrix& A, Precision precision
   const auto x_view = test::to_view<double>(exec, x);
   const Pattern pattern{A.rows, A.columns, A.entries(), IndexArray(offsets.data()), IndexArray(indices.data())};
   const auto tiling = strips::make_tiling(exec, pattern, {});
-  auto matrix = strips::lay_out(exec, tiling, precision);
-  strips::write_pattern(exec, orient(exec, pattern, false), tiling, matrix);
-  strips::write_values(exec, ValueArray(values.data()), matrix);
-
   for (int variant = 0; variant < variants(precision); ++variant) {
-    const int warp_steps = variant == 0 ? strips::max_warp_steps : variant;
+    auto matrix = strips::lay_out(exec, tiling, precision, variant == 0);
+    strips::write_pattern(exec, orient(exec, pattern, false), tiling, matrix);
+    strips::write_values(exec, ValueArray(values.data()), matrix);
     const auto y = test::to_view<double>(exec, test::Vector(A.rows, NAN));
-    const auto arguments = strips::arguments_of<double>(matrix, warp_steps, {1, x_view.data(), 0, nullptr, y.data()});
+    auto arguments = strips::arguments_of<double>(matrix, {1, x_view.data(), 0, nullptr, y.data()});
+    arguments.warp_steps = variant == 0 ? strips::max_warp_steps : variant;
     if constexpr (is_gpu<Exec>) {
       gpu::run_variant(precision, variant, arguments);
     } else {

@@ -1,7 +1,6 @@
 // The few parallel patterns from which formats are built. All run on the given instance.
 #pragma once
 
-#include <Kokkos_Sort.hpp>
 #include <algorithm>
 #include <limits>
 
@@ -69,14 +68,7 @@ struct Starts {
 };
 
 template <class Exec>
-void sort_keys(const Exec& exec, const Buffer<std::uint64_t, Exec>& keys) {
-  if constexpr (is_gpu<Exec>) {
-    Kokkos::sort(exec, keys);
-  } else {
-    exec.fence();
-    std::sort(keys.data(), keys.data() + keys.size());
-  }
-}
+void sort_keys(const Exec& exec, const Buffer<std::uint64_t, Exec>& keys);
 
 /// The first i in [0, size) with sorted[i] >= value, or size.
 template <class Sorted, class Value>

@@ -46,7 +46,7 @@ struct Exponents {
 
   /// value * 2^e for any sum of two results of `excess`, although 2^e may be out of range.
   static SPTC_HOST_DEVICE Real scale(Real value, int e) {
-    const int half = e / 2;
+    const int half = e >> 1;
     return value * power(half) * power(e - half);
   }
 };

@@ -29,15 +29,13 @@ struct Device {
   std::string name;
   bool gpu = false;
   int capability = 0;  ///< 90 for sm_90
-  int multiprocessors = 0;
 };
 
 template <class Exec>
 Device device_of(const Exec& exec) {
   if constexpr (is_gpu<Exec>) {
     const auto& properties = exec.cuda_device_prop();
-    return {properties.name, true, 10 * properties.major + properties.minor,
-            properties.multiProcessorCount};
+    return {properties.name, true, 10 * properties.major + properties.minor};
   } else {
     constexpr bool host = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
     return {std::string(host ? "the host" : "the device") + " (Kokkos " + exec.name() + ")"};

@@ -29,6 +29,11 @@ T shuffle(T value, int from_lane) {
   return mine.received;
 }
 
+template <class T>
+T select(bool condition, T yes, T no) {
+  return condition ? yes : no;
+}
+
 inline std::uint32_t either(std::uint32_t a, std::uint32_t b) { return a | b; }
 
 template <std::uint32_t (*Combine)(std::uint32_t, std::uint32_t)>
@@ -69,6 +74,11 @@ T load(const T* address) {
   return *address;
 }
 
+template <class T>
+const T* advance(const T* base, std::uint32_t index, std::uint32_t stride = sizeof(T)) {
+  return base + std::size_t{index} * (stride / sizeof(T));
+}
+
 template <int Bytes>
 Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   require_alignment(address, Bytes);
@@ -77,10 +87,7 @@ Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   return words;
 }
 
-inline void prefetch(const unsigned char* address, std::uint32_t bytes) {
-  require_alignment(address, 16);
-  require_alignment(address + bytes, 16);
-}
+inline void prefetch(const void* /*address*/) {}
 
 template <class Input>
 std::uint32_t pack(const Array<float, Input::packed>& values) {
@@ -98,8 +105,12 @@ typename Input::Sum unpack(typename Input::Element element) {
 
 /// Returns when the kernel is done.
 template <class Kernel>
-void launch(void* /*stream*/, std::int64_t warps, const Kernel& kernel) {
-  run_lanes(warps, [&kernel](std::int64_t warp) { kernel(warp); });
+void launch(void* /*stream*/, std::uint32_t items, int largest_share, const Kernel& kernel) {
+  const auto share = static_cast<std::uint32_t>(largest_share);
+  run_lanes(divide_up(items, share), [&](std::int64_t warp) {
+    const auto first = static_cast<std::uint32_t>(warp) * share;
+    kernel(first, static_cast<int>(std::min(share, items - first)));
+  });
 }
 
 }  // namespace sptc::detail::mma::emulated

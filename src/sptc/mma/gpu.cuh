@@ -1,18 +1,13 @@
-// The GPU back end of warp.hpp, but for the tensor-core instructions themselves.
+// The GPU back end of warp.hpp, but for the tensor-core instructions and the launch.
 #pragma once
 
 #include <cuda_fp16.h>
-#include <cuda_runtime.h>
-
-#include <stdexcept>
-#include <string>
 
 #include <sptc/mma/gpu_multiply.cuh>
 
 namespace sptc::detail::mma::gpu {
 
 constexpr unsigned all_lanes = 0xFFFFFFFFU;
-constexpr int block_warps = 4;
 
 /// Whether the m16n8 shapes exist in fp64 on the architecture being compiled.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
@@ -21,7 +16,30 @@ constexpr bool has_wide_fp64 = false;
 constexpr bool has_wide_fp64 = true;
 #endif
 
-SPTC_WARP int lane() { return static_cast<int>(threadIdx.x % warp_size); }
+SPTC_WARP int lane() {
+  int number;
+  asm("mov.u32 %0, %%laneid;" : "=r"(number));
+  __builtin_assume(number >= 0 && number < warp_size);
+  return number;
+}
+
+/// A choice by lane that stays one instruction. Given several on one condition, the compiler may
+/// branch, and a shuffle inside such a branch is very slow.
+template <class T>
+SPTC_WARP T select(bool condition, T yes, T no) {
+  if constexpr (sizeof(T) == 8) {
+    asm("{.reg .pred p; setp.ne.u32 p, %2, 0; selp.f64 %0, %0, %1, p;}"
+        : "+d"(yes)
+        : "d"(no), "r"(static_cast<unsigned>(condition)));
+    return yes;
+  } else {
+    auto word = bit_cast<std::uint32_t>(yes);
+    asm("{.reg .pred p; setp.ne.u32 p, %2, 0; selp.b32 %0, %0, %1, p;}"
+        : "+r"(word)
+        : "r"(bit_cast<std::uint32_t>(no)), "r"(static_cast<unsigned>(condition)));
+    return bit_cast<T>(word);
+  }
+}
 
 template <class T>
 SPTC_WARP T shuffle(T value, int from_lane) {
@@ -50,40 +68,40 @@ SPTC_WARP T load(const T* address) {
   }
 }
 
-/// Reads 2, 4, 8 or 16 aligned bytes that nobody will read again, without displacing others in L1.
+/// Hides how the address was made. The compiler would otherwise take it apart again, and spend five
+/// instructions in place of one on each address that is derived from it.
+template <class T>
+SPTC_WARP const T* advance(const T* base, std::uint32_t index, std::uint32_t stride = sizeof(T)) {
+  const T* address = base + std::size_t{index} * (stride / sizeof(T));
+  asm("" : "+l"(address));
+  return address;
+}
+
+/// Reads 2, 4, 8 or 16 aligned bytes that nobody will read again, so that the caches drop them first.
 /// Two bytes are extended with zeros.
 template <int Bytes>
 SPTC_WARP Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   Array<std::uint32_t, (Bytes + 3) / 4> w;
   if constexpr (Bytes == 2) {
-    asm volatile("ld.global.nc.L1::no_allocate.u16 %0, [%1];" : "=r"(w[0]) : "l"(address));
+    asm volatile("ld.global.cs.nc.u16 %0, [%1];" : "=r"(w[0]) : "l"(address));
   } else if constexpr (Bytes == 4) {
-    asm volatile("ld.global.nc.L1::no_allocate.u32 %0, [%1];" : "=r"(w[0]) : "l"(address));
+    asm volatile("ld.global.cs.nc.u32 %0, [%1];" : "=r"(w[0]) : "l"(address));
   } else if constexpr (Bytes == 8) {
-    asm volatile("ld.global.nc.L1::no_allocate.v2.u32 {%0,%1}, [%2];"
+    asm volatile("ld.global.cs.nc.v2.u32 {%0,%1}, [%2];"
                  : "=r"(w[0]), "=r"(w[1])
                  : "l"(address));
   } else {
     static_assert(Bytes == 16);
-    asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];"
+    asm volatile("ld.global.cs.nc.v4.u32 {%0,%1,%2,%3}, [%4];"
                  : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
                  : "l"(address));
   }
   return w;
 }
 
-/// The whole warp starts an asynchronous copy of a range, aligned to 16 bytes, into L2.
-SPTC_WARP void prefetch(const unsigned char* address, std::uint32_t bytes) {
-#if __CUDA_ARCH__ >= 900
-  if (lane() == 0 && bytes > 0) {
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(address), "r"(bytes));
-  }
-#else
-  constexpr std::uint32_t line = 128;
-  for (std::uint32_t at = lane() * line; at < bytes; at += warp_size * line) {
-    asm volatile("prefetch.global.L2 [%0];" : : "l"(address + at));
-  }
-#endif
+/// Starts to bring the 128 bytes around an address into L2.
+SPTC_WARP void prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
 
 template <class Input>
@@ -105,28 +123,6 @@ SPTC_WARP typename Input::Sum unpack(typename Input::Element element) {
     return __half2float(__ushort_as_half(element));
   } else {
     return Input::widen(element);
-  }
-}
-
-template <class Kernel>
-__global__ void __launch_bounds__(block_warps* warp_size, Kernel::resident_warps / block_warps)
-    run_warps(const __grid_constant__ Kernel kernel, std::int64_t warps) {
-  // The shuffle lets the compiler see that the number is the same in all lanes.
-  const std::int64_t warp =
-      std::int64_t{blockIdx.x} * block_warps + shuffle(threadIdx.x / warp_size, 0);
-  if (warp < warps) kernel(warp);
-}
-
-/// `Kernel::resident_warps` is how many warps a multiprocessor must be able to hold at once.
-template <class Kernel>
-void launch(void* stream, std::int64_t warps, const Kernel& kernel) {
-  if (warps == 0) return;
-  const auto blocks = static_cast<unsigned>(divide_up<std::int64_t>(warps, block_warps));
-  run_warps<<<blocks, block_warps * warp_size, 0, static_cast<cudaStream_t>(stream)>>>(kernel,
-                                                                                       warps);
-  if (const cudaError_t error = cudaGetLastError(); error != cudaSuccess) {
-    throw std::runtime_error(std::string("sptc: a kernel launch failed: ") +
-                             cudaGetErrorString(error));
   }
 }
 

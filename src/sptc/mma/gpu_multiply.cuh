@@ -1,4 +1,7 @@
 // The tensor-core instructions in PTX, one overload of `multiply` for each shape.
+//
+// Do not clear an accumulator under a run-time condition just before an fp64 m16n8 instruction: the
+// assembler of CUDA 13.0 folds the condition into the instruction and picks the wrong registers.
 #pragma once
 
 #include <sptc/mma/shapes.hpp>

@@ -5,20 +5,12 @@
 // one warp multiplies together, and a *step* is the part of a tile that it loads at once: up to
 // `step_slots` columns, or *slots*, for each lane. Each step is one record in a stream of bytes:
 //
-//   column offsets, low 16 bits | high 16 bits, if wide | values, row by row | row offsets, if listed
+//   high halves of the column offsets, if wide | row offsets, if listed or wide | low halves |
+//   values, row by row
 #pragma once
 
 #include <sptc/mma/shapes.hpp>
 
-#ifndef SPTC_S64
-#define SPTC_S64 4
-#endif
-#ifndef SPTC_RESIDENT
-#define SPTC_RESIDENT 16
-#endif
-#ifndef SPTC_PREFETCH
-#define SPTC_PREFETCH 1
-#endif
 namespace sptc::detail::strips {
 
 using mma::warp_size;
@@ -34,6 +26,9 @@ constexpr int max_height = 3;
 /// The steps of one tile and those of one warp's share must together fit in a ballot.
 constexpr int max_tile_steps = 16;
 constexpr int max_warp_steps = 16;
+/// How far ahead a warp prefetches steps, and so how many empty ones must follow the last.
+constexpr int steps_ahead = 128;
+constexpr int spare_steps = steps_ahead + warp_size;
 /// One 16-bit number for each lane. Records begin at multiples of this.
 constexpr int unit_bytes = 64;
 /// The row offset of a lane that ends with no row's sum.
@@ -41,36 +36,50 @@ constexpr std::uint16_t no_row = 0xFFFF;
 
 /// 128 bits of indices and of 16-bit values a lane; fp64 takes fewer, to fit in registers.
 template <class Input>
-constexpr int step_slots = sizeof(typename Input::Element) == sizeof(double) ? SPTC_S64 : 8;
+constexpr int step_slots = sizeof(typename Input::Element) == sizeof(double) ? 4 : 8;
+
+// The parts of a record, in bytes from its low column offsets. With the optional parts in front,
+// no place depends on a flag, and the kernel's addresses are constants.
+constexpr int rows_at = -unit_bytes;
+SPTC_HOST_DEVICE constexpr int high_offsets_at(int slots) { return rows_at - slots * unit_bytes; }
+SPTC_HOST_DEVICE constexpr int values_at(int slots, int row, int value_bytes) {
+  return slots * (unit_bytes + row * warp_size * value_bytes);
+}
 
 struct alignas(16) Step {
-  std::uint32_t record;      ///< in units
+  enum Flag : std::uint32_t {
+    first = 1U << 8,  ///< of its tile
+    last = 1U << 9,
+    wide = 1U << 10,    ///< the columns span more than 16 bits
+    listed = 1U << 11,  ///< otherwise lane l has row row_base + l; set in last steps only
+    mixed = 1U << 12,   ///< each row has its own exponent, in a separate array; likewise
+  };
+
+  std::uint32_t record;      ///< where its low column offsets begin, in units
   std::int32_t column_base;  ///< what the column offsets count from
   std::int32_t row_base;     ///< likewise for rows; for a long piece, its place among the partial sums
-  std::uint32_t slots : 4;
-  std::uint32_t height : 2;
-  std::uint32_t kind_bits : 2;
-  std::uint32_t first : 1;  ///< of its tile
-  std::uint32_t last : 1;
-  std::uint32_t wide : 1;    ///< the columns span more than 16 bits
-  std::uint32_t listed : 1;  ///< otherwise lane l has row row_base + l; set in last steps only
-  std::uint32_t mixed : 1;   ///< each row has its own exponent, in a separate array
-  std::uint32_t : 3;
-  std::int32_t exponent : 16;  ///< otherwise the tile's values were all scaled by 2^-exponent
+  /// Slots, height, kind, flags and exponent. Bit-fields would cost the kernel many instructions.
+  std::uint32_t bits;
 
-  SPTC_HOST_DEVICE Kind kind() const { return static_cast<Kind>(kind_bits); }
+  static SPTC_HOST_DEVICE std::uint32_t shape(int slots, int height, Kind kind) {
+    return static_cast<std::uint32_t>(slots | height << 4) | static_cast<std::uint32_t>(kind) << 6;
+  }
+  SPTC_HOST_DEVICE int slots() const { return static_cast<int>(bits & 15U); }
+  SPTC_HOST_DEVICE int height() const { return static_cast<int>(bits >> 4 & 3U); }
+  SPTC_HOST_DEVICE Kind kind() const { return static_cast<Kind>(bits >> 6 & 3U); }
   SPTC_HOST_DEVICE bool is_long() const { return kind() >= Kind::long_row; }
+  SPTC_HOST_DEVICE bool is(Flag flag) const { return (bits & flag) != 0; }
+  SPTC_HOST_DEVICE void set(Flag flag, bool on) { bits = on ? bits | flag : bits & ~flag; }
+  /// Unless they are mixed, the tile's values were all scaled by 2^-exponent.
+  SPTC_HOST_DEVICE int exponent() const { return static_cast<std::int32_t>(bits) >> 16; }
+  SPTC_HOST_DEVICE void set_exponent(int e) {
+    bits = (bits & 0xFFFFU) | static_cast<std::uint32_t>(e) << 16;
+  }
 
-  // Places within the record, in bytes.
-  SPTC_HOST_DEVICE int high_offsets_at() const { return static_cast<int>(slots) * unit_bytes; }
-  SPTC_HOST_DEVICE int values_at(int row, int value_bytes) const {
-    return static_cast<int>(slots) * ((wide ? 2 : 1) * unit_bytes + row * warp_size * value_bytes);
-  }
-  SPTC_HOST_DEVICE int rows_at(int value_bytes) const {
-    return values_at(static_cast<int>(height), value_bytes);
-  }
-  SPTC_HOST_DEVICE int units(int value_bytes) const {
-    return rows_at(value_bytes) / unit_bytes + (listed ? 1 : 0);
+  /// The units before and after the place that `record` names.
+  SPTC_HOST_DEVICE int units_before() const { return is(wide) ? slots() + 1 : is(listed) ? 1 : 0; }
+  SPTC_HOST_DEVICE int units_after(int value_bytes) const {
+    return values_at(slots(), height(), value_bytes) / unit_bytes;
   }
 };
 static_assert(sizeof(Step) == 16);
@@ -92,21 +101,25 @@ SPTC_HOST_DEVICE int element_at(int slots, int slot, int lane, int element_bytes
   return ((slot - in_run) * warp_size + lane * run + in_run) * element_bytes;
 }
 
+/// The lane at whose place a short row's values are stored if a sparse instruction will multiply
+/// them: lanes 1 and 2 of each quad trade.
+SPTC_HOST_DEVICE int sparse_order(int lane) { return (lane & ~3) | (lane & 1) << 1 | (lane >> 1 & 1); }
+
 /// What the kernel needs for y = alpha * A * x + beta * addend.
 template <class Scalar>
 struct Arguments {
-  const Step* steps;  ///< followed by 32 empty steps, each the first of a tile
+  const Step* steps;  ///< followed by `spare_steps` empty ones, each the first of a tile
   const unsigned char* stream;
   const std::int16_t* exponents;  ///< for each step and lane
   double* partial_sums;
-  std::int64_t step_count;
-  int warp_steps;  ///< a warp takes the tiles that begin within its share of this many steps
+  std::uint32_t step_count;
   int height;      ///< of the tallest strip
   Scalar alpha;
   const Scalar* x;
   Scalar beta;
   const Scalar* addend;  ///< may be y; not read if beta is zero
   Scalar* y;
+  int warp_steps = 8;  ///< the largest share; a warp takes the tiles that begin within its share
 };
 
 }  // namespace sptc::detail::strips

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sptc/detail/scaling.hpp>
+#include <sptc/spmv/strips/loads.hpp>
 #include <sptc/spmv/strips/sums.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
@@ -13,172 +14,166 @@ class StripsKernel {
   using Kind = strips::Kind;
   using Input = typename Sums::Input;
   using Sum = typename Sums::Sum;
-  static constexpr int slots = Sums::slots;
-  static constexpr int value_bytes = sizeof(typename Input::Element);
+  static constexpr int full = strips::step_slots<Input>;
   static constexpr bool scaled = !std::is_same_v<Input, mma::Fp64>;
   using Result = std::conditional_t<scaled, Scalar, double>;
-  using Values = Array<typename Sums::Registers, Height>;
-  using Gathered = Array<Scalar, slots>;
 
-  struct Offsets {
-    Array<std::uint32_t, slots / 2> low;
-    Array<std::uint32_t, slots / 2> high;
+  using Values = Array<typename Sums::Registers, Height>;
+  using Gathered = Array<Scalar, full>;
+
+  /// The sums of the tile in hand, of products with x scaled by 2^-x_exponent.
+  struct Tile {
+    Sums sums;
+    int x_exponent = Exponents<Scalar>::least_excess;
   };
 
-  /// The row whose sum this lane will write, and the exponent by which its values were scaled.
-  struct Target {
+  /// What a lane has to write at the end of a tile: sum * 2^exponent, to this row if any.
+  struct Output {
+    Sum sum;
+    int exponent;
     std::uint32_t row;
-    std::uint32_t exponent;
   };
 
  public:
-  static constexpr int resident_warps = SPTC_RESIDENT;
+  /// As many as leave each lane the registers for a step's values and x.
+  static constexpr int block_warps = sizeof(Values) + sizeof(Gathered) <= 80    ? 32
+                                     : sizeof(Values) + sizeof(Gathered) <= 128 ? 24
+                                                                                : 16;
 
   explicit StripsKernel(const strips::Arguments<Scalar>& arguments) : in_(arguments) {}
 
-  SPTC_WARP void operator()(std::int64_t warp_number) const {
-    const std::int64_t share = warp_number * in_.warp_steps;
-    const Step* steps = in_.steps + share;
-    const Step seen = warp::load(steps + warp::lane());
-    const std::uint32_t starts = warp::ballot(seen.first);
-    const int begin = warp::lowest_bit(starts);
-    if (begin >= in_.warp_steps) return;
-    const int end = in_.warp_steps + warp::lowest_bit(starts >> in_.warp_steps);
-    const auto step_at = [&](int i) { return i < end ? warp::load(steps + i) : Step{}; };
-
-    // Four stages overlap: the warp's records stream into L2, while it loads the column offsets of
-    // step i + 2, gathers x for step i + 1, and multiplies step i.
-    const std::uint32_t first_record = warp::shuffle(seen.record, begin);
-    if (SPTC_PREFETCH) warp::prefetch(record(first_record),
-                   (warp::shuffle(seen.record, end) - first_record) * strips::unit_bytes);
-    Step now = step_at(begin);
-    Step next = step_at(begin + 1);
-    const Offsets first_offsets = load_offsets(now);
-    Offsets offsets = load_offsets(next);
-    Values values = load_values(now);
-    Target target = load_target(now, share + begin);
-    Gathered x = gather(now, first_offsets);
-    Sums sums;
-    int x_exponent = 0;
-    for (int i = begin; i < end; ++i) {
-      const Step after = step_at(i + 2);
-      const auto operand = Sums::operand(scale(x, now, sums, x_exponent));
-      x = gather(next, offsets);
-      offsets = load_offsets(after);
-      if (now.kind() == Kind::short_rows) {
-        sums.add_short(values[0], operand, now);
+  /// Multiplies the tiles that begin within `count` steps from `first`.
+  SPTC_WARP void operator()(std::uint32_t first, int count) const {
+    // Lane i holds step first + i.
+    const Step* mine = warp::advance(in_.steps, first + warp::lane());
+    const Step seen = warp::load(mine);
+    warp::prefetch(mine + strips::steps_ahead);
+    const std::uint32_t starts = warp::ballot(seen.is(Step::first));
+    for (int i = warp::lowest_bit(starts); i < count; ++i) {
+      Step step = step_at(seen, i);
+      Output output;
+      if (step.is(Step::last)) {
+        // A tile of one step has code of its own, without sums to carry or rescale.
+        with_count<full>(step.slots(), [&](auto slots) {
+          Tile tile;
+          output = last_step<decltype(slots)::value, true>(step, first + i, tile);
+        });
       } else {
-        sums.add_strips(values, operand, now);
+        Tile tile;
+        full_steps(seen, i, step, tile);
+        with_count<full>(step.slots(), [&](auto slots) {
+          output = last_step<decltype(slots)::value, false>(step, first + i, tile);
+        });
       }
-      values = load_values(next);
-      if (now.last) {
-        write(now, target, row_sum(now, sums), x_exponent);
-        sums = Sums();
-      }
-      target = load_target(next, share + i + 1);
-      now = next;
-      next = after;
+      write(step.kind(), warp::shuffle(seen.row_base, i), output);
     }
   }
 
  private:
-  SPTC_WARP const unsigned char* record(std::uint32_t units) const {
-    return in_.stream + std::size_t{units} * strips::unit_bytes;
+  /// All but the row base.
+  static SPTC_WARP Step step_at(const Step& seen, int i) {
+    return {warp::shuffle(seen.record, i), warp::shuffle(seen.column_base, i), 0,
+            warp::shuffle(seen.bits, i)};
   }
 
-  SPTC_WARP Offsets load_offsets(const Step& step) const {
-    const unsigned char* from = record(step.record);
-    Offsets offsets{load_slots<slots, 2>(from, step.slots, warp::lane()), {}};
-    if (step.wide) {
-      offsets.high = load_slots<slots, 2>(from + step.high_offsets_at(), step.slots, warp::lane());
-    }
-    return offsets;
+  SPTC_WARP const unsigned char* record(const Step& step) const {
+    return warp::advance(in_.stream, step.record, strips::unit_bytes);
   }
 
-  SPTC_WARP Gathered gather(const Step& step, const Offsets& offsets) const {
-    const Scalar* base = in_.x + step.column_base;
-    Gathered x{};
-    SPTC_UNROLL
-    for (int s = 0; s < slots; ++s) {
-      const std::uint32_t offset = warp::join_halves(offsets.low[s / 2], offsets.high[s / 2], s % 2);
-      if (position_is_filled<slots>(step.slots, s)) x[s] = warp::load(base + offset);
+  /// Narrow records are too small to keep the memory busy unless more are under way.
+  SPTC_WARP void prefetch(const Step& step) const {
+    constexpr int line_bytes = 128;
+    const int units = step.units_after(sizeof(typename Input::Element));
+    if (scaled && warp::lane() * (line_bytes / strips::unit_bytes) < units) {
+      warp::prefetch(warp::advance(record(step), warp::lane(), line_bytes));
     }
-    return x;
   }
 
-  SPTC_WARP Values load_values(const Step& step) const {
-    const int lane =
-        step.kind() == Kind::short_rows ? Sums::short_value_lane(warp::lane()) : warp::lane();
-    Values values{};
-    SPTC_UNROLL
-    for (int h = 0; h < Height; ++h) {
-      if (h > 0 && h >= static_cast<int>(step.height)) break;
-      const unsigned char* from = record(step.record) + step.values_at(h, value_bytes);
-      values[h] = bit_cast<typename Sums::Registers>(
-          load_slots<slots, value_bytes>(from, step.slots, lane));
+  /// Runs all of a tile's steps but the last, and leaves `i` and `step` at that one. It is a
+  /// pipeline: the next step's record and offsets load while this step's x arrives, and its x is
+  /// gathered while this step is multiplied.
+  SPTC_WARP void full_steps(const Step& seen, int& i, Step& step, Tile& tile) const {
+    const Offsets offsets = load_offsets<full>(record(step), step);
+    Values values = load_values<full, Sums, Height>(record(step), step);
+    Gathered x = gather<full, full>(in_.x, step, offsets);
+    while (true) {
+      step = step_at(seen, ++i);
+      prefetch(step);
+      if (step.is(Step::last)) break;
+      const Offsets next_offsets = load_offsets<full>(record(step), step);
+      const auto operand = convert<full, false>(x, tile);
+      x = gather<full, full>(in_.x, step, next_offsets);
+      add(values, operand, step, tile);
+      values = load_values<full, Sums, Height>(record(step), step);
     }
-    return values;
+    add(values, convert<full, false>(x, tile), step, tile);
   }
 
-  SPTC_WARP Target load_target(const Step& step, std::int64_t number) const {
-    const int lane = warp::lane();
-    Target target{static_cast<std::uint32_t>(lane), static_cast<std::uint32_t>(step.exponent)};
-    if (step.listed) {
-      const int at = step.rows_at(value_bytes) + 2 * lane;
-      target.row = warp::load_once<2>(record(step.record) + at)[0];
+  template <int Slots, bool Only>
+  SPTC_WARP Output last_step(const Step& step, std::uint32_t number, Tile& tile) const {
+    const Offsets offsets = load_offsets<Slots>(record(step), step);
+    const Values values = load_values<Slots, Sums, Height>(record(step), step);
+    const Target target = load_target<scaled>(record(step), step, in_.exponents, number);
+    const auto x = convert<Slots, Only>(gather<Slots, full>(in_.x, step, offsets), tile);
+    Sum sum;
+    if (step.kind() == Kind::short_rows) {
+      tile.sums.template add_short<Slots>(values[0], x);
+      sum = tile.sums.short_sum();
+    } else {
+      tile.sums.template add_strips<Slots>(values, x, step.height());
+      sum = tile.sums.template strip_sum<Height>();
     }
-    if (scaled && step.mixed) {
-      target.exponent = warp::load_once<2>(in_.exponents + number * mma::warp_size + lane)[0];
-    }
-    return target;
+    return {sum, static_cast<std::int16_t>(target.exponent) + tile.x_exponent, target.row};
   }
 
   /// Scales x by the largest exponent that the tile has met so far; when that rises, the sums
   /// follow. So x needs no pass of its own to find its range.
-  static SPTC_WARP Array<Sum, slots> scale(const Gathered& x, const Step& step, Sums& sums,
-                                           int& exponent) {
+  template <int Slots, bool Only>
+  static SPTC_WARP typename Sums::Operand convert(const Gathered& x, Tile& tile) {
     Result factor = 1;
     if constexpr (scaled) {
       std::uint32_t key = 0;
-      SPTC_UNROLL
-      for (int s = 0; s < slots; ++s) key = larger(key, Exponents<Scalar>::key(x[s]));
+      for_first<Slots>([&](int s) { key = larger(key, Exponents<Scalar>::key(x[s])); });
       const int seen = Exponents<Scalar>::excess(warp::warp_max(key));
-      if (step.first) {
-        exponent = seen;
-      } else if (seen > exponent) {
-        sums.scale(Exponents<float>::power(larger(exponent - seen, -Exponents<float>::bias)));
-        exponent = seen;
+      if constexpr (Only) {
+        tile.x_exponent = seen;
+      } else if (seen > tile.x_exponent) {
+        const int drop = larger(tile.x_exponent - seen, -Exponents<float>::bias);
+        tile.sums.scale(Exponents<float>::power(drop));
+        tile.x_exponent = seen;
       }
-      factor = Exponents<Scalar>::power(-exponent);
+      factor = Exponents<Scalar>::power(-tile.x_exponent);
     }
-    Array<Sum, slots> result;
-    SPTC_UNROLL
-    for (int s = 0; s < slots; ++s) result[s] = static_cast<Sum>(scaled ? x[s] * factor : x[s]);
-    return result;
+    Array<Sum, full> result{};
+    for_first<Slots>([&](int s) { result[s] = static_cast<Sum>(scaled ? x[s] * factor : x[s]); });
+    return Sums::template operand<Slots>(result);
   }
 
-  static SPTC_WARP Sum row_sum(const Step& step, const Sums& sums) {
-    if (step.kind() == Kind::short_rows) return sums.short_sum();
-    Sum sum = sums.template strip_sum<Height>();
-    if (step.is_long()) {
+  /// A full step of the tile to which `step` belongs.
+  static SPTC_WARP void add(const Values& values, const typename Sums::Operand& x, const Step& step,
+                            Tile& tile) {
+    if (step.kind() == Kind::short_rows) {
+      tile.sums.template add_short<full>(values[0], x);
+    } else {
+      tile.sums.template add_strips<full>(values, x, step.height());
+    }
+  }
+
+  SPTC_WARP void write(Kind kind, std::int32_t row_base, Output output) const {
+    if (kind >= Kind::long_row) {
       SPTC_UNROLL
       for (int apart = 4; apart < mma::warp_size; apart *= 2) {
-        sum += warp::shuffle(sum, warp::lane() ^ apart);
+        output.sum += warp::shuffle(output.sum, warp::lane() ^ apart);
       }
+      if (kind == Kind::long_piece && warp::lane() == 0) {
+        in_.partial_sums[row_base] = scaled ? Exponents<double>::scale(output.sum, output.exponent) : output.sum;
+      }
+      output.row = kind == Kind::long_row && warp::lane() == 0 ? 0 : strips::no_row;
     }
-    return sum;
-  }
-
-  SPTC_WARP void write(const Step& step, Target target, Sum sum, int x_exponent) const {
-    if (step.is_long() ? warp::lane() != 0 : target.row == strips::no_row) return;
-    const int exponent = static_cast<std::int16_t>(target.exponent) + x_exponent;
-    if (step.kind() == Kind::long_piece) {
-      in_.partial_sums[step.row_base] = scaled ? Exponents<double>::scale(sum, exponent) : sum;
-      return;
-    }
-    const std::uint32_t row = step.row_base + target.row;
-    Result result = sum;
-    if constexpr (scaled) result = Exponents<Result>::scale(result, exponent);
+    if (output.row == strips::no_row) return;
+    const std::uint32_t row = row_base + output.row;
+    Result result = output.sum;
+    if constexpr (scaled) result = Exponents<Result>::scale(result, output.exponent);
     result *= in_.alpha;
     if (in_.beta != 0) result += static_cast<Result>(in_.beta) * in_.addend[row];
     in_.y[row] = static_cast<Scalar>(result);
@@ -189,7 +184,7 @@ class StripsKernel {
 
 template <class Sums, int Height, class Scalar>
 void launch_strips(void* stream, const strips::Arguments<Scalar>& arguments) {
-  warp::launch(stream, divide_up<std::int64_t>(arguments.step_count, arguments.warp_steps),
+  warp::launch(stream, arguments.step_count, arguments.warp_steps,
                StripsKernel<Sums, Scalar, Height>(arguments));
 }
 

@@ -21,15 +21,14 @@ void describe_steps(const Exec& exec, const Tiling<Exec>& tiling, const Matrix<E
         step.column_base = INT32_MAX;
         step.row_base = in_order ? first_row : first_row - first_row % tiling.limits.window;
         if (tile.kind == Kind::long_piece) step.row_base = static_cast<std::int32_t>(number);
-        step.height = tile.height;
-        step.kind_bits = static_cast<std::uint32_t>(tile.kind);
         const std::int64_t begin = m.tile_steps.at(number);
         const auto count = static_cast<int>(m.tile_steps.at(number + 1) - begin);
         for (int i = 0; i < count; ++i) {
-          step.slots = smaller(tile.slots - i * m.step_slots, m.step_slots);
-          step.first = i == 0;
-          step.last = i == count - 1;
-          step.listed = i == count - 1 && !in_order;
+          const int slots = smaller(tile.slots - i * m.step_slots, m.step_slots);
+          step.bits = Step::shape(slots, tile.height, tile.kind);
+          step.set(Step::first, i == 0);
+          step.set(Step::last, i == count - 1);
+          step.set(Step::listed, i == count - 1 && !in_order);
           m.steps(begin + i) = step;
         }
       });
@@ -63,8 +62,8 @@ void find_column_ranges(const Exec& exec, const Tiling<Exec>& tiling, const Matr
   for_each(
       exec, "sptc::strips::index_widths", m.tile_steps.total, KOKKOS_LAMBDA(std::int64_t i) {
         Step& step = m.steps(i);
-        if (step.slots == 0) step.column_base = 0;
-        step.wide = highest(i) - step.column_base > 0xFFFF;
+        if (step.slots() == 0) step.column_base = 0;
+        step.set(Step::wide, highest(i) - step.column_base > 0xFFFF);
       });
 }
 
@@ -74,17 +73,15 @@ std::int64_t place_records(const Exec& exec, const Matrix<Exec>& m) {
   const std::int64_t count = m.tile_steps.total;
   const Starts<Exec> records(
       exec, "sptc::strips::records", count,
-      KOKKOS_LAMBDA(std::int64_t i) { return m.steps(i).units(m.value_bytes); });
+      KOKKOS_LAMBDA(std::int64_t i) { return m.steps(i).units_before() + m.steps(i).units_after(m.value_bytes); });
   if (records.total > UINT32_MAX || count > INT32_MAX) {
     throw std::length_error("sptc: the limit of the strips format is 256 GiB");
   }
   for_each(
-      exec, "sptc::strips::place_records", count + warp_size, KOKKOS_LAMBDA(std::int64_t i) {
-        if (i >= count) {
-          m.steps(i) = Step{};
-          m.steps(i).first = 1;
-        }
-        m.steps(i).record = static_cast<std::uint32_t>(records.at(smaller(i, count)));
+      exec, "sptc::strips::place_records", count + spare_steps, KOKKOS_LAMBDA(std::int64_t i) {
+        Step& step = m.steps(i);
+        if (i >= count) step = {0, 0, 0, Step::first};
+        step.record = static_cast<std::uint32_t>(records.at(smaller(i, count)) + step.units_before());
       });
   return records.total * unit_bytes;
 }
@@ -92,9 +89,10 @@ std::int64_t place_records(const Exec& exec, const Matrix<Exec>& m) {
 }  // namespace
 
 template <class Exec>
-Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision) {
+Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision, bool sparse) {
   Matrix<Exec> m;
   m.precision = precision;
+  m.sparse = sparse && m.scaled();
   mma::with_input(precision, [&m](auto input) {
     m.step_slots = step_slots<decltype(input)>;
     m.value_bytes = sizeof(typename decltype(input)::Element);
@@ -105,7 +103,7 @@ Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision pre
   m.tile_steps = Starts<Exec>(
       exec, "sptc::strips::tile_steps", tile_count,
       KOKKOS_LAMBDA(std::int64_t i) { return larger(divide_up<int>(tiles(i).slots, slots), 1); });
-  m.steps = uninitialized<Step>(exec, "sptc::strips::steps", m.tile_steps.total + warp_size);
+  m.steps = uninitialized<Step>(exec, "sptc::strips::steps", m.tile_steps.total + spare_steps);
   describe_steps(exec, tiling, m);
   find_column_ranges(exec, tiling, m);
   m.stream_bytes = place_records(exec, m);
@@ -113,7 +111,7 @@ Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision pre
   const auto steps = m.steps;
   m.step_sources = Starts<Exec>(
       exec, "sptc::strips::step_sources", m.tile_steps.total,
-      KOKKOS_LAMBDA(std::int64_t i) { return static_cast<int>(steps(i).slots * steps(i).height); });
+      KOKKOS_LAMBDA(std::int64_t i) { return steps(i).slots() * steps(i).height(); });
   m.short_tiles = sum_over(
       exec, "sptc::strips::count_short", tile_count, KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
         if (tiles(i).kind == Kind::short_rows) ++sum;
@@ -127,7 +125,7 @@ Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision pre
 }
 
 #define SPTC_INSTANTIATE(Exec) \
-  template Matrix<Exec> lay_out(const Exec&, const Tiling<Exec>&, Precision);
+  template Matrix<Exec> lay_out(const Exec&, const Tiling<Exec>&, Precision, bool);
 SPTC_FOR_EACH_SPACE(SPTC_INSTANTIATE)
 
 }  // namespace sptc::detail::strips

@@ -17,6 +17,7 @@ struct SplitRow {
 template <class Exec>
 struct Matrix {
   Precision precision = Precision::fp64;
+  bool sparse = false;  ///< whether short rows are stored for the sparse instruction
   int step_slots = 0;
   int value_bytes = 0;
 
@@ -44,8 +45,7 @@ struct Matrix {
   KOKKOS_FUNCTION bool scaled() const { return precision != Precision::fp64; }
 
   KOKKOS_FUNCTION std::int64_t source_at(std::int64_t step, int row, int slot, int lane) const {
-    const auto slots = static_cast<int>(steps(step).slots);
-    return (step_sources.at(step) + row * slots + slot) * warp_size + lane;
+    return (step_sources.at(step) + (row * steps(step).slots() + slot)) * warp_size + lane;
   }
   KOKKOS_FUNCTION unsigned char* record(const Step& step) const {
     return stream.data() + std::size_t{step.record} * unit_bytes;
@@ -53,8 +53,9 @@ struct Matrix {
 };
 
 /// Cuts the tiles into steps and finds the size of every record, but allocates none of them.
+/// `sparse` says whether short rows will meet the sparse instruction, where the precision has one.
 template <class Exec>
-Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision);
+Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision, bool sparse);
 
 /// Allocates the records and writes all but their values.
 template <class Exec>
@@ -67,13 +68,12 @@ void write_values(const Exec& exec, ValueArray values, Matrix<Exec>& matrix);
 
 /// The kernel's view of the matrix.
 template <class Scalar, class Exec>
-Arguments<Scalar> arguments_of(const Matrix<Exec>& m, int warp_steps, const Operands& operands) {
+Arguments<Scalar> arguments_of(const Matrix<Exec>& m, const Operands& operands) {
   return {m.steps.data(),
           m.stream.data(),
           m.exponents.data(),
           m.partial_sums.data(),
-          m.tile_steps.total,
-          warp_steps,
+          static_cast<std::uint32_t>(m.tile_steps.total),
           m.height,
           static_cast<Scalar>(operands.alpha),
           static_cast<const Scalar*>(operands.x),

@@ -21,9 +21,9 @@ void write_offsets(const Exec& exec, const Oriented<Exec>& oriented, const Tilin
           const Step step = m.steps(number);
           // Padding gathers x at the step's least column, which some row of the tile has.
           const std::int64_t offset = column.index < 0 ? 0 : column.index - step.column_base;
-          unsigned char* low = m.record(step) + element_at(step.slots, slot, lane, 2);
+          unsigned char* low = m.record(step) + element_at(step.slots(), slot, lane, 2);
           store(low, offset);
-          if (step.wide) store(low + step.high_offsets_at(), offset >> 16);
+          if (step.is(Step::wide)) store(low + high_offsets_at(step.slots()), offset >> 16);
           for (int h = 0; h < max_height; ++h) {
             if (h >= tile.height) break;
             const std::int64_t entry = column.entries[h];
@@ -32,9 +32,9 @@ void write_offsets(const Exec& exec, const Oriented<Exec>& oriented, const Tilin
           }
         });
         const Step last = m.steps(m.tile_steps.at(i / warp_size + 1) - 1);
-        if (last.listed) {
+        if (last.is(Step::listed)) {
           const std::int32_t row = tiling.row_of(tile, lane);
-          store(m.record(last) + (last.rows_at(m.value_bytes) + 2 * lane),
+          store(m.record(last) + (rows_at + 2 * lane),
                 row < 0 ? std::int32_t{no_row} : row - last.row_base);
         }
       });

@@ -1,17 +1,21 @@
 #include <sptc/spmv/strips/strips.hpp>
 
+#include <sptc/mma/precision.hpp>
 #include <sptc/spmv/strips/launch.hpp>
 #include <sptc/spmv/strips/matrix.hpp>
 
 namespace sptc::detail::strips {
 namespace {
 
-/// A long share hides a warp's first loads behind more work, and a short one keeps the GPU full.
-int steps_for_a_warp(std::int64_t steps, int multiprocessors) {
-  constexpr int best = 8;
-  constexpr std::int64_t warps_wanted = 64;
-  if (multiprocessors == 0) return best;
-  return static_cast<int>(std::clamp<std::int64_t>(steps / (warps_wanted * multiprocessors), 1, best));
+Precision stored_precision(Precision precision) {
+  return precision == Precision::fp32 ? Precision::fp64 : precision;
+}
+
+/// A piece of a long row is eight steps: longer ones leave warps idle at the end of a product.
+Limits limits_for(Precision precision) {
+  Limits limits;
+  mma::with_input(precision, [&](auto input) { limits.piece = 8 * step_slots<decltype(input)> * warp_size; });
+  return limits;
 }
 
 template <class Exec>
@@ -22,9 +26,8 @@ class StripsFormat final : public Format {
       : units_(units),
         entries_(pattern.entries),
         oriented_(orient(exec, pattern, transposed)),
-        tiling_(make_tiling(exec, oriented_.pattern, Limits{})),
-        matrix_(lay_out(exec, tiling_, precision == Precision::fp32 ? Precision::fp64 : precision)),
-        warp_steps_(steps_for_a_warp(matrix_.tile_steps.total, device_of(exec).multiprocessors)) {}
+        tiling_(make_tiling(exec, oriented_.pattern, limits_for(precision))),
+        matrix_(lay_out(exec, tiling_, stored_precision(precision), units == Units::tensor)) {}
 
   Survey survey() const override {
     return {matrix_.stream_bytes + bytes_of(matrix_.steps) + matrix_.mixed_tiles * unit_bytes};
@@ -46,15 +49,15 @@ class StripsFormat final : public Format {
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::strips");
     if (double_vectors_) {
-      run(std::get<Exec>(space), arguments_of<double>(matrix_, warp_steps_, operands));
+      run(std::get<Exec>(space), arguments_of<double>(matrix_, operands));
     } else {
-      run(std::get<Exec>(space), arguments_of<float>(matrix_, warp_steps_, operands));
+      run(std::get<Exec>(space), arguments_of<float>(matrix_, operands));
     }
   }
 
   void describe(Report& report) const override {
     const Matrix<Exec>& m = matrix_;
-    const std::int64_t sparse_tiles = m.scaled() ? m.short_tiles : 0;
+    const std::int64_t sparse_tiles = m.sparse ? m.short_tiles : 0;
     report.precision = m.precision;
     report.units = units_ == Units::scalar          ? "scalar units"
                    : sparse_tiles == 0              ? "dense tensor cores"
@@ -87,7 +90,6 @@ class StripsFormat final : public Format {
   Oriented<Exec> oriented_;
   Tiling<Exec> tiling_;
   Matrix<Exec> matrix_;
-  int warp_steps_;
 };
 
 std::unique_ptr<Format> make(const Space& space, const Pattern& pattern, bool transposed,

@@ -26,8 +26,8 @@ void find_row_exponents(const Exec& exec, ValueArray values, const Matrix<Exec>&
         const int row = lane % lanes;
         int exponent = any_exponent;
         for (std::int64_t step = m.tile_steps.at(i / warp_size);
-             step < end && row < static_cast<int>(last.height); ++step) {
-          for (int k = 0; k < static_cast<int>(m.steps(step).slots) * lanes; ++k) {
+             step < end && row < last.height(); ++step) {
+          for (int k = 0; k < m.steps(step).slots() * lanes; ++k) {
             const std::int64_t source =
                 m.sources.array()[m.source_at(step, row, k / lanes, lane - row + k % lanes)];
             const double value = source < 0 ? 0 : values[source];
@@ -59,8 +59,8 @@ std::int64_t share_exponents(const Exec& exec, const Matrix<Exec>& m) {
         for (int lane = 0; lane < warp_size; ++lane) {
           if (!mixed || exponents[lane] == any_exponent) exponents[lane] = shared;
         }
-        m.steps(last).mixed = mixed;
-        m.steps(last).exponent = shared;
+        m.steps(last).set(Step::mixed, mixed);
+        m.steps(last).set_exponent(shared);
         if (mixed) ++mixed_tiles;
       });
 }
@@ -75,19 +75,20 @@ std::int64_t store_values(const Exec& exec, ValueArray values, const Matrix<Exec
         const std::int64_t number = i / warp_size;
         const auto lane = static_cast<int>(i % warp_size);
         const Step step = m.steps(number);
+        const int place = m.sparse && step.kind() == Kind::short_rows ? sparse_order(lane) : lane;
         std::int64_t last = number;
-        while (m.scaled() && !m.steps(last).last) ++last;
-        for (int row = 0; row < static_cast<int>(step.height); ++row) {
+        while (m.scaled() && !m.steps(last).is(Step::last)) ++last;
+        for (int row = 0; row < step.height(); ++row) {
           const int owner = step.kind() == Kind::medium_strips ? lane - lane % 4 + row : lane;
           const double factor =
               m.scaled() ? Exponents<double>::power(-m.exponents(last * warp_size + owner)) : 1;
-          unsigned char* to = m.record(step) + step.values_at(row, sizeof(Element));
-          for (int slot = 0; slot < static_cast<int>(step.slots); ++slot) {
+          unsigned char* to = m.record(step) + values_at(step.slots(), row, sizeof(Element));
+          for (int slot = 0; slot < step.slots(); ++slot) {
             const std::int64_t source = m.sources.array()[m.source_at(number, row, slot, lane)];
             const double value = source < 0 ? 0 : values[source];
             const Element element = Input::narrow(static_cast<typename Input::Sum>(value * factor));
             if (value != 0 && Input::widen(element) == 0) ++underflows;
-            *reinterpret_cast<Element*>(to + element_at(step.slots, slot, lane, sizeof(Element))) =
+            *reinterpret_cast<Element*>(to + element_at(step.slots(), slot, place, sizeof(Element))) =
                 element;
           }
         }
