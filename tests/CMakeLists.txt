@@ -12,12 +12,67 @@ function(sptc_add_test name)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 900)
 endfunction()
 
+find_package(ZLIB REQUIRED)
+find_package(LibLZMA REQUIRED)
 add_executable(sptc-library-tests
+  io/matrix_market_test.cpp
+  mma/emulator_test.cpp
   mma/instructions_test.cpp
   spmv/accuracy_test.cpp
+  spmv/chooser_test.cpp
+  spmv/handle_test.cpp
+  spmv/large_test.cpp
   spmv/shapes_test.cpp
   support/kokkos_main.cpp
   support/product.cpp)
 sptc_add_kernels(sptc-library-tests mma/probe.cpp spmv/on_any_shape.cpp)
-target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc)
+target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc ZLIB::ZLIB LibLZMA::LibLZMA)
 sptc_set_warnings(sptc-library-tests)
+# The GPU's tests have their own entry, so that CTest shows them as skipped where they are.
+set(gpu_tests "*gpu*:*Gpu*:Large.*:*CallersInstance")
+sptc_add_test(library sptc-library-tests --gtest_filter=-${gpu_tests})
+sptc_add_test(library-gpu sptc-library-tests --gtest_filter=${gpu_tests})
+set_tests_properties(library-gpu PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+
+set(programs ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh)
+sptc_add_test(installed ${programs} installed ${PROJECT_BINARY_DIR})
+
+if(TARGET sptc-bench)
+  add_executable(sptc-bench-tests bench/inputs_test.cpp)
+  target_link_libraries(sptc-bench-tests PRIVATE sptc_test_data sptc_bench_inputs sptc::sptc GTest::gtest_main)
+  sptc_set_warnings(sptc-bench-tests)
+  sptc_add_test(bench-inputs sptc-bench-tests)
+  sptc_add_test(bench ${programs} bench ${PROJECT_BINARY_DIR})
+endif()
+
+if(SPTC_ENABLE_PETSC)
+  add_executable(sptc-plugin-tests
+    plugin/changes_test.cpp
+    plugin/derived_test.cpp
+    plugin/main.cpp
+    plugin/products_test.cpp
+    plugin/solvers_test.cpp
+    plugin/support.cpp)
+  target_link_libraries(sptc-plugin-tests PRIVATE sptc_test_data sptc::petsc sptc_petsc_dependencies)
+  if(TARGET CUDA::cudart)
+    target_link_libraries(sptc-plugin-tests PRIVATE CUDA::cudart)
+  endif()
+  sptc_set_warnings(sptc-plugin-tests)
+
+  # Lets Open MPI run more ranks than there are cores, and run in a container.
+  set(mpi_settings
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+    OPENBLAS_NUM_THREADS=1)
+  foreach(ranks 1 2 3)
+    if(PETSC_HAS_MPI)
+      set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
+    elseif(ranks GREATER 1)
+      break()
+    endif()
+    sptc_add_test(plugin-${ranks} ${launcher} $<TARGET_FILE:sptc-plugin-tests> --gtest_brief=1 -use_gpu_aware_mpi 0)
+    sptc_add_test(plugin-loaded-${ranks} ${programs} plugin ${PROJECT_BINARY_DIR} ${launcher})
+    set_tests_properties(plugin-${ranks} plugin-loaded-${ranks} PROPERTIES
+      PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}")
+  endforeach()
+endif()

@@ -24,8 +24,8 @@ auto owned(Handle* handle, Destroy destroy) {
 
 /// Multiplies `values`, of type `input`, by `x` and by `alpha` into p.y.
 template <class Scalar>
-double time_cusparse(const Problem<Scalar>& p, Tolerance tolerance, cudaDataType input, void* values,
-                     void* x, Scalar alpha, double scale) {
+double time_cusparse(const Problem<Scalar>& p, Tolerance tolerance, cudaDataType input,
+                     void* values, void* x, Scalar alpha, double scale) {
   constexpr cudaDataType output = sizeof(Scalar) == 8 ? CUDA_R_64F : CUDA_R_32F;
   constexpr auto plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
   const Scalar beta = 0;
@@ -67,8 +67,9 @@ template <class Input, class View>
 Kokkos::View<std::uint16_t*, Device> narrowed(const View& from, double factor) {
   const Kokkos::View<std::uint16_t*, Device> to("sptc::bench::narrow", from.size());
   Kokkos::parallel_for(
-      "sptc::bench::narrow", from.size(),
-      KOKKOS_LAMBDA(std::size_t i) { to(i) = Input::narrow(static_cast<float>(from(i) * factor)); });
+      "sptc::bench::narrow", from.size(), KOKKOS_LAMBDA(std::size_t i) {
+        to(i) = Input::narrow(static_cast<float>(from(i) * factor));
+      });
   return to;
 }
 
@@ -89,7 +90,8 @@ double time_cusparse_16_bit(const Problem<float>& p, sptc::Precision precision, 
                        static_cast<float>(alpha), largest);
 }
 
-/// cuSPARSE has no tf32 product and no narrow one on fp64 vectors: there it runs as the vectors are.
+/// cuSPARSE has no tf32 product and no narrow one on fp64 vectors: there it runs as the vectors
+/// are.
 template <class Scalar>
 double time_cusparse(const Problem<Scalar>& p, sptc::Precision precision) {
   namespace mma = sptc::detail::mma;
@@ -103,7 +105,8 @@ double time_cusparse(const Problem<Scalar>& p, sptc::Precision precision) {
     }
   }
   return time_cusparse(p, Tolerance(single ? sptc::Precision::fp32 : sptc::Precision::fp64),
-                       single ? CUDA_R_32F : CUDA_R_64F, p.A.values.data(), p.x.data(), Scalar{1}, 0);
+                       single ? CUDA_R_32F : CUDA_R_64F, p.A.values.data(), p.x.data(), Scalar{1},
+                       0);
 }
 
 }  // namespace bench

@@ -26,9 +26,12 @@ std::vector<Sample> reference_samples(int corners) {
   std::vector<Sample> samples(8, {{}, 1.0 / 8});
   for (int point = 0; point < 8; ++point) {
     for (int corner = 0; corner < 8; ++corner) {
-      const auto factor = [&](int d) { return ((point ^ corner) >> d % 3 & 1) == 0 ? near : 1 - near; };
+      const auto factor = [&](int d) {
+        return ((point ^ corner) >> d % 3 & 1) == 0 ? near : 1 - near;
+      };
       for (int d = 0; d < 3; ++d) {
-        samples[point].gradients[corner][d] = ((corner >> d & 1) * 2 - 1) * factor(d + 1) * factor(d + 2);
+        samples[point].gradients[corner][d] =
+            ((corner >> d & 1) * 2 - 1) * factor(d + 1) * factor(d + 2);
       }
     }
   }
@@ -89,9 +92,12 @@ Matrix assemble(const Mesh& mesh, const Form& form) {
         const int j = k % Unknowns;
         double sum = 0;
         for (const Sample& s : samples) {
-          sum += s.weight * (form(s.gradients[a], s.gradients[b], i, j) + (a == b && i == j ? mass : 0));
+          sum += s.weight *
+                 (form(s.gradients[a], s.gradients[b], i, j) + (a == b && i == j ? mass : 0));
         }
-        matrix.values[matrix.offsets[std::int64_t{cell[a]} * Unknowns + i] + place * Unknowns + j] += sum;
+        matrix
+            .values[matrix.offsets[std::int64_t{cell[a]} * Unknowns + i] + place * Unknowns + j] +=
+            sum;
       }
     }
   }

@@ -69,7 +69,8 @@ Matrix rmat(int scale) {
     // Graph 500's odds for the four quarters: 0.57, 0.19, 0.19 and 0.05.
     for (int bit = 0; bit < scale; ++bit) {
       const double draw = random_factor(draws++) - 0.5;
-      const std::uint64_t quarter = (draw >= 0.57 ? 1 : 0) + (draw >= 0.76 ? 1 : 0) + (draw >= 0.95 ? 1 : 0);
+      const std::uint64_t quarter =
+          (draw >= 0.57 ? 1 : 0) + (draw >= 0.76 ? 1 : 0) + (draw >= 0.95 ? 1 : 0);
       edge |= (quarter / 2 << 32 | quarter % 2) << bit;
     }
   }
@@ -85,9 +86,11 @@ Matrix rmat(int scale) {
 }
 
 Matrix repeat(const Matrix& matrix, std::int64_t entries) {
-  if (matrix.entries() == 0) throw std::invalid_argument("a matrix without entries cannot be repeated");
+  if (matrix.entries() == 0)
+    throw std::invalid_argument("a matrix without entries cannot be repeated");
   const std::int64_t copies = (entries + matrix.entries() - 1) / matrix.entries();
-  check_order(static_cast<double>(copies) * static_cast<double>(std::max(matrix.rows, matrix.columns + 1)));
+  check_order(static_cast<double>(copies) *
+              static_cast<double>(std::max(matrix.rows, matrix.columns + 1)));
   Matrix all;
   all.rows = copies * matrix.rows;
   all.columns = copies * (matrix.columns + 1);

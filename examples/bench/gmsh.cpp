@@ -44,7 +44,8 @@ Mesh read_gmsh(const std::string& path) {
   std::map<std::int64_t, Node> nodes;
   for (std::int64_t left = in.integer(0, "node count", 0, INT32_MAX); left > 0; --left) {
     next_line(in);
-    nodes[in.integer(0, "node number", 0, INT64_MAX)].point = {in.number(1, "x"), in.number(2, "y"), in.number(3, "z")};
+    nodes[in.integer(0, "node number", 0, INT64_MAX)].point = {in.number(1, "x"), in.number(2, "y"),
+                                                               in.number(3, "z")};
   }
 
   find_section(in, "$Elements");

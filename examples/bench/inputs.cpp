@@ -41,7 +41,8 @@ int take_number(std::string& text) {
 }
 
 bool take_suffix(std::string& text, const std::string& suffix) {
-  const bool found = text.size() > suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
+  const bool found =
+      text.size() > suffix.size() && text.substr(text.size() - suffix.size()) == suffix;
   if (found) text.erase(text.size() - suffix.size());
   return found;
 }
@@ -85,7 +86,8 @@ Input parse_input(const std::string& name) {
   const std::string kind = name.substr(0, colon);
   const std::string rest = name.substr(colon + 1);
   if (kind == "collection" || kind == "graph") {
-    return {name, kind, [rest] { return vary(repeat(read_host_csr<double>(rest), class_entries)); }};
+    return {name, kind,
+            [rest] { return vary(repeat(read_host_csr<double>(rest), class_entries)); }};
   }
   if (kind == "mesh" || kind == "block") {
     return {name, kind, [kind, rest] { return finite_elements(kind == "block", rest); }};
@@ -122,7 +124,8 @@ std::vector<std::string> suite(const std::vector<std::string>& folders) {
   }
   if (meshes.empty()) meshes.emplace_back("cube");
   for (const std::string& mesh : meshes) {
-    names.insert(names.end(), {"block:" + mesh, "block:" + mesh + ":rcm", "mesh:" + mesh, "mesh:" + mesh + ":rcm"});
+    names.insert(names.end(), {"block:" + mesh, "block:" + mesh + ":rcm", "mesh:" + mesh,
+                               "mesh:" + mesh + ":rcm"});
   }
   names.insert(names.end(), {"variable:5:2560", "variable:7:192", "variable:27:128", "rmat:21",
                              "constant:5:4096", "constant:7:256", "constant:27:256"});

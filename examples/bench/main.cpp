@@ -26,22 +26,30 @@ struct Settings {
 };
 
 void declare_options(CLI::App& spmv, Settings& s) {
-  const auto list = [](CLI::Option* option) { return option->delimiter(',')->allow_extra_args(false); };
+  const auto list = [](CLI::Option* option) {
+    return option->delimiter(',')->allow_extra_args(false);
+  };
   spmv.add_option("inputs", s.inputs, "Files or generators, in the forms below");
   auto* suite = spmv.add_flag("--suite", s.suite, "Add the standard set of inputs");
   list(spmv.add_option("--data", s.data, "Folders of .mtx and .msh files for the suite"))
       ->check(CLI::ExistingDirectory)
       ->needs(suite);
   list(spmv.add_option("--class", s.classes, "Keep only the inputs of these classes"))
-      ->check(CLI::IsMember({"constant", "variable", "block", "mesh", "graph", "collection", "file"}));
-  list(spmv.add_option("--method", s.methods, "auto (default), csr, strips; or several, by commas"));
-  list(spmv.add_option("--precision", s.precisions, "fp64 (default), fp32, tf32, f16, bf16; likewise"));
-  spmv.add_option("--vectors", s.vectors, "The type of x and y; by default fp32 below precision fp64")
+      ->check(
+          CLI::IsMember({"constant", "variable", "block", "mesh", "graph", "collection", "file"}));
+  list(
+      spmv.add_option("--method", s.methods, "auto (default), csr, strips; or several, by commas"));
+  list(spmv.add_option("--precision", s.precisions,
+                       "fp64 (default), fp32, tf32, f16, bf16; likewise"));
+  spmv.add_option("--vectors", s.vectors,
+                  "The type of x and y; by default fp32 below precision fp64")
       ->check(CLI::IsMember({"fp64", "fp32"}));
   spmv.add_option("--n", "The number of vectors")->check(CLI::IsMember({"1"}));
-  spmv.add_option("--layout", "Makes no difference to one vector")->check(CLI::IsMember({"left", "right"}));
+  spmv.add_option("--layout", "Makes no difference to one vector")
+      ->check(CLI::IsMember({"left", "right"}));
   auto* csv = spmv.add_option("--csv", s.csv, "Also write the results to this file");
-  spmv.add_option("--save", s.save, "Write the one input in PETSc's binary format, and time nothing")
+  spmv.add_option("--save", s.save,
+                  "Write the one input in PETSc's binary format, and time nothing")
       ->excludes(csv);
   spmv.footer(std::string("Inputs:\n") + input_forms);
 }
@@ -52,7 +60,8 @@ std::vector<Input> select_inputs(const Settings& s) {
   std::vector<Input> inputs;
   for (const std::string& name : names) {
     Input input = parse_input(name);
-    if (s.classes.empty() || std::count(s.classes.begin(), s.classes.end(), input.matrix_class) > 0) {
+    if (s.classes.empty() ||
+        std::count(s.classes.begin(), s.classes.end(), input.matrix_class) > 0) {
       inputs.push_back(std::move(input));
     }
   }
@@ -60,8 +69,10 @@ std::vector<Input> select_inputs(const Settings& s) {
   for (const std::string& output : {s.csv, s.save}) {
     if (output.empty()) continue;
     const std::filesystem::path path = output;
-    if (path.extension() == ".mtx" || path.stem().extension() == ".mtx" || path.extension() == ".msh") {
-      throw std::invalid_argument("will not write over " + output + ", which is named like an input");
+    if (path.extension() == ".mtx" || path.stem().extension() == ".mtx" ||
+        path.extension() == ".msh") {
+      throw std::invalid_argument("will not write over " + output +
+                                  ", which is named like an input");
     }
   }
   return inputs;
@@ -75,7 +86,8 @@ std::vector<sptc::Options> select_requests(const Settings& s, bool on_double) {
     if (precision == sptc::Precision::native) {
       precision = s.vectors == "fp32" ? sptc::Precision::fp32 : sptc::Precision::fp64;
     }
-    const bool needs_double = s.vectors.empty() ? precision == sptc::Precision::fp64 : s.vectors == "fp64";
+    const bool needs_double =
+        s.vectors.empty() ? precision == sptc::Precision::fp64 : s.vectors == "fp64";
     for (const std::string& method : s.methods) {
       if (needs_double == on_double) requests.push_back({sptc::parse_method(method), precision});
     }
@@ -100,7 +112,8 @@ int run(const Settings& s, const std::vector<Input>& inputs) {
   // While a GPU is timed, idle cores make the next matrices.
   constexpr bool on_host =
       std::is_same_v<Kokkos::DefaultExecutionSpace, Kokkos::DefaultHostExecutionSpace>;
-  const std::size_t ahead = on_host ? 0 : std::min(std::thread::hardware_concurrency() * 3 / 4, 12U);
+  const std::size_t ahead =
+      on_host ? 0 : std::min(std::thread::hardware_concurrency() * 3 / 4, 12U);
   std::deque<std::future<Matrix>> matrices;
   std::vector<Result> results;
   int failures = 0;
@@ -130,7 +143,8 @@ int run(const Settings& s, const std::vector<Input>& inputs) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Times sptc's products against their rivals, and checks every result.", "sptc-bench");
+  CLI::App app("Times sptc's products against their rivals, and checks every result.",
+               "sptc-bench");
   Settings settings;
   declare_options(*app.add_subcommand("spmv", "A sparse matrix times one vector"), settings);
   app.require_subcommand(1);

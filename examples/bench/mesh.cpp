@@ -13,8 +13,8 @@ namespace {
 using Children = std::vector<unsigned>;
 
 Children children_of_tetrahedron() {
-  return {1, 3, 5, 9,  3, 2, 6, 10, 5, 6, 4, 12, 9, 10, 12, 8,
-          3, 5, 9, 10, 3, 5, 6, 10, 5, 9, 10, 12, 5, 6, 10, 12};
+  return {1, 3, 5, 9,  3, 2, 6, 10, 5, 6, 4,  12, 9, 10, 12, 8,
+          3, 5, 9, 10, 3, 5, 6, 10, 5, 9, 10, 12, 5, 6,  10, 12};
 }
 
 Children children_of_hexahedron() {
@@ -84,8 +84,8 @@ void breadth_first(const Graph& graph, std::int32_t start, std::vector<bool>& se
 Mesh random_cube() {
   Mesh mesh;
   for (int v = 0; v < 8; ++v) {
-    mesh.points.push_back({static_cast<double>(v & 1), static_cast<double>(v >> 1 & 1),
-                           static_cast<double>(v >> 2)});
+    mesh.points.push_back(
+        {static_cast<double>(v & 1), static_cast<double>(v >> 1 & 1), static_cast<double>(v >> 2)});
   }
   mesh.cells = {0, 1, 3, 7, 0, 1, 5, 7, 0, 2, 3, 7, 0, 2, 6, 7, 0, 4, 5, 7, 0, 4, 6, 7};
   mesh = refine(refine(refine(mesh)));
@@ -105,7 +105,8 @@ Mesh random_cube() {
 
 Mesh refine(const Mesh& mesh) {
   if (mesh.cells.size() > INT32_MAX / 8) throw std::invalid_argument("the mesh would be too large");
-  const Children children = mesh.corners == 4 ? children_of_tetrahedron() : children_of_hexahedron();
+  const Children children =
+      mesh.corners == 4 ? children_of_tetrahedron() : children_of_hexahedron();
   Mesh fine{mesh.points, mesh.corners, {}};
   fine.cells.reserve(8 * mesh.cells.size());
   Centres centres(fine.points);

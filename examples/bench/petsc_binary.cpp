@@ -12,7 +12,8 @@ namespace {
 
 template <int Bytes>
 void put_big_endian(std::ostream& out, std::uint64_t bits) {
-  for (int shift = 8 * (Bytes - 1); shift >= 0; shift -= 8) out.put(static_cast<char>(bits >> shift));
+  for (int shift = 8 * (Bytes - 1); shift >= 0; shift -= 8)
+    out.put(static_cast<char>(bits >> shift));
 }
 
 }  // namespace
@@ -23,7 +24,8 @@ void save_for_petsc(const Matrix& matrix, const std::string& path) {
     throw std::runtime_error(path + ": 2^31 entries or more do not fit 32-bit indices");
   }
   std::ofstream out(path, std::ios::binary);
-  for (const std::int64_t number : {mat_file_class, matrix.rows, matrix.columns, matrix.entries()}) {
+  for (const std::int64_t number :
+       {mat_file_class, matrix.rows, matrix.columns, matrix.entries()}) {
     put_big_endian<4>(out, number);
   }
   for (std::int64_t row = 0; row < matrix.rows; ++row) {

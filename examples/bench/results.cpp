@@ -81,18 +81,24 @@ void write_means(std::ostream& out, const std::vector<Result>& results) {
   std::map<std::string, std::vector<const Result*>> groups;
   for (const Result& r : results) {
     groups[padded(r.matrix_class, 12) + padded(sptc::name(r.requested.precision), 10) +
-           padded(sptc::name(r.requested.method), 9)].push_back(&r);
+           padded(sptc::name(r.requested.method), 9)]
+        .push_back(&r);
   }
   if (results.empty()) return;
   out << "\nGeometric means of the speedup over " << results[0].baseline << ", on "
-      << results[0].report.device << "\nclass       precision requested inputs   mean  least control\n";
+      << results[0].report.device
+      << "\nclass       precision requested inputs   mean  least control\n";
   for (const auto& [label, group] : groups) {
     double least = group[0]->speedup();
     for (const Result* r : group) least = std::min(least, r->speedup());
     out << label << std::setw(7) << group.size()
         << fixed(geometric_mean(group, [](const Result& r) { return r.speedup(); }), 2, 7)
         << fixed(least, 2, 7)
-        << fixed(geometric_mean(group, [](const Result& r) { return r.control_s > 0 ? r.baseline_s / r.control_s : 0; }), 2, 8)
+        << fixed(geometric_mean(group,
+                                [](const Result& r) {
+                                  return r.control_s > 0 ? r.baseline_s / r.control_s : 0;
+                                }),
+                 2, 8)
         << '\n';
   }
 }

@@ -16,7 +16,8 @@ namespace {
 
 template <class Scalar>
 double checksum(const Problem<Scalar>& p, sptc::SpmvHandle& handle) {
-  const auto ramp = p.vector_of(p.A.numCols(), [](std::int64_t j) { return static_cast<double>(1 + j); });
+  const auto ramp =
+      p.vector_of(p.A.numCols(), [](std::int64_t j) { return static_cast<double>(1 + j); });
   sptc::spmv(&handle, "N", 1, p.A, ramp, 0, p.y);
   const auto y = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), p.y);
   return static_cast<double>(std::accumulate(y.data(), y.data() + y.size(), 0.0L));
@@ -37,7 +38,8 @@ void time_sptc(const Problem<Scalar>& p, Result& result) {
   product();
   result.report = handle.report();
   result.time_s = seconds_per_call(product);
-  result.error = checked(p, sptc::name(result.report.method), Tolerance(result.report.precision), product);
+  result.error =
+      checked(p, sptc::name(result.report.method), Tolerance(result.report.precision), product);
   handle.refresh();
   result.checksum = checksum(p, handle);
   result.refresh_s = handle.report().setup_seconds - result.report.setup_seconds;
@@ -49,7 +51,8 @@ template <class Scalar>
 double time_control(const Problem<Scalar>& p, sptc::Precision precision) {
   const sptc::detail::Space space = Exec();
   const sptc::detail::Csr csr = sptc::detail::csr_of(p.A);
-  const auto format = sptc::detail::strips::survey_scalar_control(space, csr.pattern, false, precision);
+  const auto format =
+      sptc::detail::strips::survey_scalar_control(space, csr.pattern, false, precision);
   format->build(space);
   format->refresh(space, csr.values);
   const auto product = [&] { format->apply(space, {1, p.x.data(), 0, nullptr, p.y.data()}); };
@@ -63,7 +66,8 @@ double time_kokkos_kernels(const Problem<Scalar>& p) {
   const auto product = [&] {
     sptc::detail::kokkos_kernels_spmv(Exec(), handle, "N", Scalar{1}, p.A, p.x, Scalar{0}, p.y);
   };
-  checked(p, "Kokkos Kernels", Tolerance(sptc::detail::resolve(sptc::Precision::native, sizeof(Scalar))), product);
+  checked(p, "Kokkos Kernels",
+          Tolerance(sptc::detail::resolve(sptc::Precision::native, sizeof(Scalar))), product);
   return seconds_per_call(product);
 }
 
@@ -103,7 +107,9 @@ std::vector<Result> time_spmv(const Input& input, const Matrix& matrix,
   return results;
 }
 
-template std::vector<Result> time_spmv<float>(const Input&, const Matrix&, const std::vector<sptc::Options>&);
-template std::vector<Result> time_spmv<double>(const Input&, const Matrix&, const std::vector<sptc::Options>&);
+template std::vector<Result> time_spmv<float>(const Input&, const Matrix&,
+                                              const std::vector<sptc::Options>&);
+template std::vector<Result> time_spmv<double>(const Input&, const Matrix&,
+                                               const std::vector<sptc::Options>&);
 
 }  // namespace bench

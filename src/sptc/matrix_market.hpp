@@ -56,11 +56,12 @@ Matrix to_crs_matrix(const HostCsr<Value>& host, const std::string& name) {
       throw std::runtime_error(name + ": a value is too large for the scalar type asked for");
     }
   }
-  return Matrix("sptc::matrix", static_cast<Ordinal>(host.rows), static_cast<Ordinal>(host.columns),
-                static_cast<Offset>(host.values.size()),
-                copy_to_view<typename Matrix::values_type::non_const_type>("sptc::values", host.values),
-                copy_to_view<typename Matrix::row_map_type::non_const_type>("sptc::offsets", host.offsets),
-                copy_to_view<typename Matrix::index_type::non_const_type>("sptc::indices", host.indices));
+  return Matrix(
+      "sptc::matrix", static_cast<Ordinal>(host.rows), static_cast<Ordinal>(host.columns),
+      static_cast<Offset>(host.values.size()),
+      copy_to_view<typename Matrix::values_type::non_const_type>("sptc::values", host.values),
+      copy_to_view<typename Matrix::row_map_type::non_const_type>("sptc::offsets", host.offsets),
+      copy_to_view<typename Matrix::index_type::non_const_type>("sptc::indices", host.indices));
 }
 
 }  // namespace detail

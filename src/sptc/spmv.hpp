@@ -53,9 +53,12 @@ void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& 
   using Scalar = typename Y::value_type;
   const detail::Region region("sptc::spmv");
   detail::HandleState& state = detail::state_of(handle);
-  const detail::MatrixKey key{A.numRows(),           A.numCols(),
-                              static_cast<std::int64_t>(A.nnz()), A.graph.row_map.data(),
-                              A.graph.entries.data(), A.values.data()};
+  const detail::MatrixKey key{A.numRows(),
+                              A.numCols(),
+                              static_cast<std::int64_t>(A.nnz()),
+                              A.graph.row_map.data(),
+                              A.graph.entries.data(),
+                              A.values.data()};
   const bool transposed = detail::check_call(mode, key, detail::shape_of(x), detail::shape_of(y));
   if (state.attach(key, typeid(Exec))) state.keep_alive(A);
 
@@ -71,16 +74,18 @@ void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& 
 
   detail::HandleState::Slot& slot = state.select(transposed, unserved == nullptr);
   if (unserved != nullptr) {
-    slot.plan.decline({key.rows, key.columns, key.entries, sizeof(typename detail::RealOf<Scalar>::type),
-                       sizeof(typename Matrix::ordinal_type)},
-                      detail::device_of(exec).name, unserved);
+    slot.plan.decline(
+        {key.rows, key.columns, key.entries, sizeof(typename detail::RealOf<Scalar>::type),
+         sizeof(typename Matrix::ordinal_type)},
+        detail::device_of(exec).name, unserved);
   } else if constexpr (wrong_types == nullptr) {
     slot.plan.prepare(exec, detail::csr_of(A));
     if (slot.plan.has_format()) {
       return slot.plan.apply(exec, {Scalar(alpha), x.data(), Scalar(beta), y.data(), y.data()});
     }
   }
-  detail::kokkos_kernels_spmv(exec, slot.kokkos_kernels, mode, Scalar(alpha), A, x, Scalar(beta), y);
+  detail::kokkos_kernels_spmv(exec, slot.kokkos_kernels, mode, Scalar(alpha), A, x, Scalar(beta),
+                              y);
   slot.plan.count();
 }
 

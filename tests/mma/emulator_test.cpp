@@ -27,7 +27,9 @@ TEST(Lanes, MustAllReachAnExchange) {
 
 TEST(Lanes, MustAlignTheirLoads) {
   alignas(16) const Array<char, 32> bytes{};
-  const auto kernel = [&](std::uint32_t, int) { warp::load_once<16>(&bytes[warp::lane() == 3 ? 8 : 0]); };
+  const auto kernel = [&](std::uint32_t, int) {
+    warp::load_once<16>(&bytes[warp::lane() == 3 ? 8 : 0]);
+  };
   EXPECT_THROW(warp::launch(nullptr, 1, 1, kernel), std::logic_error);
 }
 

@@ -15,7 +15,8 @@ using Warp = Array<LaneOperands<Shape>, warp_size>;
 template <class Input, class Fragment>
 void set(Fragment& fragment, int element, double value) {
   const auto narrow = Input::narrow(static_cast<typename Input::Sum>(value));
-  std::memcpy(reinterpret_cast<char*>(&fragment) + element * sizeof(narrow), &narrow, sizeof(narrow));
+  std::memcpy(reinterpret_cast<char*>(&fragment) + element * sizeof(narrow), &narrow,
+              sizeof(narrow));
 }
 
 template <class T, class OnHost, class OnGpu>
@@ -23,7 +24,8 @@ void run_at(Place place, std::vector<T>& data, const OnHost& on_host, const OnGp
   if (place == Place::emulator) return on_host(data.data());
   if constexpr (test::has_gpu) {
     const Kokkos::View<T*, Kokkos::HostSpace> host(data.data(), data.size());
-    const auto device = Kokkos::create_mirror_view_and_copy(Kokkos::DefaultExecutionSpace::memory_space(), host);
+    const auto device =
+        Kokkos::create_mirror_view_and_copy(Kokkos::DefaultExecutionSpace::memory_space(), host);
     on_gpu(device.data());
     Kokkos::deep_copy(host, device);
   }
@@ -32,7 +34,8 @@ void run_at(Place place, std::vector<T>& data, const OnHost& on_host, const OnGp
 template <class Shape>
 std::vector<Warp<Shape>> run(Place place, std::vector<Warp<Shape>> warps) {
   const auto count = static_cast<std::uint32_t>(warps.size());
-  run_at(place, warps, [&](auto* data) { emulated::probe(data->items, count); },
+  run_at(
+      place, warps, [&](auto* data) { emulated::probe(data->items, count); },
       [&](auto* data) { gpu::probe(data->items, count); });
   return warps;
 }
@@ -71,7 +74,8 @@ int describe(Warp<Shape>& warp, Position at, unsigned nibble, int selector) {
     }
     warp[Shape::metadata_lane(at.row, chunk, selector)].metadata ^=
         (other ^ nibble) << Shape::metadata_shift(at.row, chunk);
-    return chunk * Shape::chunk_width + Shape::kept_column(nibble, at.column % Shape::Input::packed);
+    return chunk * Shape::chunk_width +
+           Shape::kept_column(nibble, at.column % Shape::Input::packed);
   } else {
     return at.column;
   }
@@ -103,7 +107,8 @@ void check_one_hot(Place place) {
   warps = run<Shape>(place, warps);
   for (std::size_t w = 0; w < warps.size(); ++w) {
     for (int i = 0; i < Shape::m * Shape::n; ++i) {
-      ASSERT_EQ(entry<Shape>(warps[w], i / 8, i % 8), i / 8 == ones[w].row ? b_value(ones[w].column, i % 8) : 0)
+      ASSERT_EQ(entry<Shape>(warps[w], i / 8, i % 8),
+                i / 8 == ones[w].row ? b_value(ones[w].column, i % 8) : 0)
           << "case " << w << ", with a one at (" << ones[w].row << ", " << ones[w].column << ")";
     }
   }
@@ -119,7 +124,9 @@ std::vector<Warp<Shape>> random_warps() {
   std::vector<Warp<Shape>> warps(96);
   for (std::size_t w = 0; w < warps.size(); ++w) {
     const auto value = [&] {
-      return random() % 8 == 0 ? 0 : std::ldexp(uniform(random), -static_cast<int>(random() % (1 + w / 4)));
+      return random() % 8 == 0
+                 ? 0
+                 : std::ldexp(uniform(random), -static_cast<int>(random() % (1 + w / 4)));
     };
     for (auto& lane : warps[w].items) {
       for (int e = 0; e < Shape::a_elements; ++e) set<Input>(lane.a, e, value());
@@ -140,10 +147,13 @@ void check_against_emulator() {
   const auto expected = run<Shape>(Place::emulator, random_warps<Shape>());
   const auto actual = run<Shape>(Place::gpu, random_warps<Shape>());
   const double tolerance =
-      capability() == 90 ? 0 : Shape::k * Shape::k * std::numeric_limits<typename Shape::Input::Sum>::epsilon();
+      capability() == 90
+          ? 0
+          : Shape::k * Shape::k * std::numeric_limits<typename Shape::Input::Sum>::epsilon();
   for (std::size_t w = 0; w < actual.size(); ++w) {
     for (int i = 0; i < Shape::m * Shape::n; ++i) {
-      ASSERT_NEAR(entry<Shape>(actual[w], i / 8, i % 8), entry<Shape>(expected[w], i / 8, i % 8), tolerance)
+      ASSERT_NEAR(entry<Shape>(actual[w], i / 8, i % 8), entry<Shape>(expected[w], i / 8, i % 8),
+                  tolerance)
           << "warp " << w << ", entry " << i;
     }
   }
@@ -155,7 +165,8 @@ template <class Body>
 void for_each_shape(Place place, const Body& body) {
   const auto check = [&](auto shape, const char* name) {
     SCOPED_TRACE(name);
-    if (place == Place::emulator || !needs_sm_90<decltype(shape)> || capability() >= 90) body(shape);
+    if (place == Place::emulator || !needs_sm_90<decltype(shape)> || capability() >= 90)
+      body(shape);
   };
   SPTC_FOR_EACH_SHAPE(SPTC_CHECK_SHAPE)
 }
@@ -196,7 +207,8 @@ void check_rounding() {
   const auto count = static_cast<std::uint32_t>(inputs.size() / warp_size);
   const auto rounded_at = [&](Place place) {
     std::vector<std::uint32_t> words = inputs;
-    run_at(place, words, [&](auto* data) { emulated::probe_rounding<Input>(data, count); },
+    run_at(
+        place, words, [&](auto* data) { emulated::probe_rounding<Input>(data, count); },
         [&](auto* data) { gpu::probe_rounding<Input>(data, count); });
     return words;
   };

@@ -25,11 +25,11 @@ struct LaneOperands {
 template <class Shape>
 constexpr bool needs_sm_90 = std::is_same_v<typename Shape::Input, mma::Fp64>&& Shape::m == 16;
 
-#define SPTC_DECLARE_PROBES                                        \
-  template <class Shape>                                           \
-  void probe(LaneOperands<Shape>* lanes, std::uint32_t warps);      \
+#define SPTC_DECLARE_PROBES                                       \
+  template <class Shape>                                          \
+  void probe(LaneOperands<Shape>* lanes, std::uint32_t warps);    \
   /* Replaces each float's bits by those of its rounded input. */ \
-  template <class Input>                                           \
+  template <class Input>                                          \
   void probe_rounding(std::uint32_t* words, std::uint32_t warps);
 
 namespace gpu {

@@ -48,9 +48,16 @@ std::string setting_name(const testing::TestParamInfo<Setting>& info) {
   return name(std::get<0>(info.param)) + "_" + sptc::name(std::get<2>(info.param));
 }
 
-const auto four_precisions = testing::Values(Precision::fp64, Precision::tf32, Precision::f16, Precision::bf16);
-INSTANTIATE_TEST_SUITE_P(Strips, Accuracy, testing::Combine(both_places, testing::Values(Method::strips), four_precisions), setting_name);
-INSTANTIATE_TEST_SUITE_P(Auto, Accuracy, testing::Combine(both_places, testing::Values(Method::automatic), testing::Values(Precision::fp64)), setting_name);
+const auto four_precisions =
+    testing::Values(Precision::fp64, Precision::tf32, Precision::f16, Precision::bf16);
+INSTANTIATE_TEST_SUITE_P(Strips, Accuracy,
+                         testing::Combine(both_places, testing::Values(Method::strips),
+                                          four_precisions),
+                         setting_name);
+INSTANTIATE_TEST_SUITE_P(Auto, Accuracy,
+                         testing::Combine(both_places, testing::Values(Method::automatic),
+                                          testing::Values(Precision::fp64)),
+                         setting_name);
 
 TEST_P(Accuracy, AwkwardMatrices) {
   for (const NamedMatrix& each : awkward_matrices()) {
@@ -67,7 +74,9 @@ TEST_P(Accuracy, AwkwardMatricesInSinglePrecision) {
     Matrix A = each.make();
     A.values = in_single_precision(A.values);
     const Vector x = in_single_precision(random_vector(A.columns));
-    EXPECT_TRUE(keeps_contract(A, x, multiply<float>(A, x, call_).y, call_.options.precision, 0x1p-126)) << each.name;
+    EXPECT_TRUE(
+        keeps_contract(A, x, multiply<float>(A, x, call_).y, call_.options.precision, 0x1p-126))
+        << each.name;
   }
 }
 
@@ -89,7 +98,8 @@ TEST_P(Accuracy, RealMatrices) {
 }
 
 const Matrix& all_classes() {
-  static const Matrix A = with_lengths({3, 3, 3, 20, 20, 20, 1, 1, 1, 90, 90, 90, 300, 0, 0, 2100}, 2500, 3);
+  static const Matrix A =
+      with_lengths({3, 3, 3, 20, 20, 20, 1, 1, 1, 90, 90, 90, 300, 0, 0, 2100}, 2500, 3);
   return A;
 }
 
@@ -145,9 +155,11 @@ TEST_P(Accuracy, AnyUnitsGiveTheSameDigits) {
   Matrix A = all_classes();
   const Vector x = random_vector(A.columns);
   const Vector y = multiply(A, x, call_).y;
-  for (const auto& [for_a, for_x] : {std::pair{1000, -1000}, {-1000, 1000}, {500, 500}, {-450, -450}, {0, 17}, {-40, 0}}) {
+  for (const auto& [for_a, for_x] :
+       {std::pair{1000, -1000}, {-1000, 1000}, {500, 500}, {-450, -450}, {0, 17}, {-40, 0}}) {
     A.values = scaled(all_classes().values, for_a);
-    EXPECT_EQ(multiply(A, scaled(x, for_x), call_).y, scaled(y, for_a + for_x)) << for_a << " " << for_x;
+    EXPECT_EQ(multiply(A, scaled(x, for_x), call_).y, scaled(y, for_a + for_x))
+        << for_a << " " << for_x;
   }
 }
 
@@ -184,7 +196,8 @@ TEST_P(Accuracy, NonFiniteValuesReachTheirRows) {
     A.values[A.offsets[row] + 1] = row % 2 == 0 ? INFINITY : NAN;
     const Vector y = multiply(A, random_vector(A.columns), call_).y;
     EXPECT_FALSE(std::isfinite(y[row])) << row;
-    EXPECT_LE(std::count_if(y.begin(), y.end(), [](double v) { return !std::isfinite(v); }), 4) << row;
+    EXPECT_LE(std::count_if(y.begin(), y.end(), [](double v) { return !std::isfinite(v); }), 4)
+        << row;
   }
 }
 
@@ -212,7 +225,9 @@ TEST_P(Strips, DoesNotRoundUnasked) {
 
 TEST_P(Strips, RoundsWhenAsked) {
   const Matrix A = from_rows({{1 + 0x1p-9}, {1 + 0x1p-12}});
-  const auto at = [&](Precision p) { return multiply(A, {1}, {GetParam(), {Method::strips, p}}).y; };
+  const auto at = [&](Precision p) {
+    return multiply(A, {1}, {GetParam(), {Method::strips, p}}).y;
+  };
   EXPECT_EQ(at(Precision::fp32), A.values);
   EXPECT_EQ(at(Precision::tf32), (Vector{1 + 0x1p-9, 1}));
   EXPECT_EQ(at(Precision::f16), (Vector{1 + 0x1p-9, 1}));
@@ -222,7 +237,8 @@ TEST_P(Strips, RoundsWhenAsked) {
 TEST_P(Strips, CountsTheEntriesThatUnderflow) {
   const Matrix A = from_rows({{1, 1e-13, 1e-6}, {1e-200, 0, 0}});
   EXPECT_EQ(report(A, Precision::f16).underflows, 1);
-  EXPECT_NE(sptc::to_string(report(A, Precision::f16)).find("1 entries are too small"), std::string::npos);
+  EXPECT_NE(sptc::to_string(report(A, Precision::f16)).find("1 entries are too small"),
+            std::string::npos);
   EXPECT_EQ(report(A, Precision::bf16).underflows, 0);
 }
 
@@ -244,7 +260,8 @@ TEST_P(Strips, SharesANodesColumnsAndShortensThem) {
 
 TEST_P(Strips, BoundsItsMemoryOnVeryUnevenRows) {
   std::vector<int> lengths(20000, 2);
-  for (std::size_t row = 0; row < lengths.size(); row += 997) lengths[row] = static_cast<int>(row / 4);
+  for (std::size_t row = 0; row < lengths.size(); row += 997)
+    lengths[row] = static_cast<int>(row / 4);
   const Matrix A = with_lengths(lengths, 10000);
   const std::int64_t extra = report(A, Precision::fp64).extra_bytes;
   EXPECT_GT(extra, 10 * A.entries());

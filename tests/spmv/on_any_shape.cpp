@@ -7,8 +7,10 @@ namespace sptc::detail::SPTC_BACKEND {
 
 /// Falls back to m8n8k4 where there is no other shape.
 template <int K>
-struct WideFp64 : TensorSums<mma::Dense<mma::Fp64, warp::has_wide_fp64 ? 16 : 8, warp::has_wide_fp64 ? K : 4>,
-                             mma::Dense<mma::Fp64, warp::has_wide_fp64 ? 16 : 8, warp::has_wide_fp64 ? K : 4>> {};
+struct WideFp64
+    : TensorSums<mma::Dense<mma::Fp64, warp::has_wide_fp64 ? 16 : 8, warp::has_wide_fp64 ? K : 4>,
+                 mma::Dense<mma::Fp64, warp::has_wide_fp64 ? 16 : 8, warp::has_wide_fp64 ? K : 4>> {
+};
 
 template <class... Sums>
 void launch_one_of(int variant, const strips::Arguments<double>& arguments) {
@@ -25,7 +27,8 @@ void run_variant(Precision precision, int variant, const strips::Arguments<doubl
       using Narrow = mma::Dense<Input, 16, 4 * Input::packed>;
       using Wide = mma::Dense<Input, 16, 8 * Input::packed>;
       using Sparse = mma::Sparse<Input, 8 * Input::packed>;
-      launch_one_of<TensorSums<Narrow, Sparse>, TensorSums<Wide, Narrow>, ScalarSums<Input>>(variant, arguments);
+      launch_one_of<TensorSums<Narrow, Sparse>, TensorSums<Wide, Narrow>, ScalarSums<Input>>(
+          variant, arguments);
     }
   });
 }

@@ -6,8 +6,8 @@
 
 namespace sptc::detail {
 
-/// Each precision has this many variants; the last is the scalar control, and of the narrow ones only
-/// the first uses a sparse instruction.
+/// Each precision has this many variants; the last is the scalar control, and of the narrow ones
+/// only the first uses a sparse instruction.
 constexpr int variants(Precision precision) { return precision == Precision::fp64 ? 4 : 3; }
 
 namespace gpu {

@@ -14,7 +14,8 @@ void check_variants(const Exec& exec, const test::Matrix& A, Precision precision
   const auto indices = test::to_view<std::int64_t>(exec, A.indices);
   const auto values = test::to_view<double>(exec, A.values);
   const auto x_view = test::to_view<double>(exec, x);
-  const Pattern pattern{A.rows, A.columns, A.entries(), IndexArray(offsets.data()), IndexArray(indices.data())};
+  const Pattern pattern{A.rows, A.columns, A.entries(), IndexArray(offsets.data()),
+                        IndexArray(indices.data())};
   const auto tiling = strips::make_tiling(exec, pattern, {});
   for (int variant = 0; variant < variants(precision); ++variant) {
     auto matrix = strips::lay_out(exec, tiling, precision, variant == 0);
@@ -30,7 +31,8 @@ void check_variants(const Exec& exec, const test::Matrix& A, Precision precision
     }
     Kokkos::fence();
     strips::finish_split_rows(exec, matrix, arguments);
-    EXPECT_TRUE(test::keeps_contract(A, x, test::to_vector(y), precision)) << name(precision) << ", variant " << variant;
+    EXPECT_TRUE(test::keeps_contract(A, x, test::to_vector(y), precision))
+        << name(precision) << ", variant " << variant;
   }
 }
 
@@ -40,8 +42,10 @@ INSTANTIATE_TEST_SUITE_P(On, Shapes, test::both_places, test::place_name);
 TEST_P(Shapes, AllServeStrips) {
   for (const test::NamedMatrix& each : test::awkward_matrices()) {
     SCOPED_TRACE(each.name);
-    for (const Precision precision : {Precision::fp64, Precision::tf32, Precision::f16, Precision::bf16}) {
-      test::with_space(GetParam(), [&](auto exec) { check_variants(exec, each.make(), precision); });
+    for (const Precision precision :
+         {Precision::fp64, Precision::tf32, Precision::f16, Precision::bf16}) {
+      test::with_space(GetParam(),
+                       [&](auto exec) { check_variants(exec, each.make(), precision); });
     }
   }
 }

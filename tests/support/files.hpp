@@ -44,7 +44,8 @@ inline std::vector<Record> expected_results(const std::string& folder) {
     std::istringstream names(header);
     std::istringstream fields(line);
     Record& record = records.emplace_back();
-    for (std::string name; std::getline(names, name, '\t');) std::getline(fields, record[name], '\t');
+    for (std::string name; std::getline(names, name, '\t');)
+      std::getline(fields, record[name], '\t');
     record["file"] = base / record["file"];
   }
   return records;

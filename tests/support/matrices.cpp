@@ -143,15 +143,23 @@ Matrix transpose(const Matrix& matrix) {
 const std::vector<NamedMatrix>& awkward_matrices() {
   static const std::vector<NamedMatrix> matrices{
       {"no_rows", [] { return with_lengths({}, 3); }},
-      {"no_columns", [] { return with_lengths({0, 0}, 0); }},
+      {"no_columns",
+       [] {
+         return with_lengths({0, 0}, 0);
+       }},
       {"no_entries", [] { return with_lengths(lengths_from(0, 0, 70), 70); }},
       {"one_entry", [] { return with_lengths({1}, 1); }},
       {"diagonal_31", [] { return identity(31); }},
       {"diagonal_33", [] { return identity(33); }},
-      {"full_tiles_of_each_short_length", [] { return with_lengths(lengths_from(0, 17, 32), 300); }},
-      {"full_tiles_of_each_medium_length", [] { return with_lengths(lengths_from(30, 66, 8), 400); }},
+      {"full_tiles_of_each_short_length",
+       [] { return with_lengths(lengths_from(0, 17, 32), 300); }},
+      {"full_tiles_of_each_medium_length",
+       [] { return with_lengths(lengths_from(30, 66, 8), 400); }},
       {"every_length", [] { return with_lengths(lengths_from(0, 270), 900); }},
-      {"long_rows", [] { return with_lengths({257, 3, 1023, 1024, 0, 1025, 2048, 2049, 5000}, 6000); }},
+      {"long_rows",
+       [] {
+         return with_lengths({257, 3, 1023, 1024, 0, 1025, 2048, 2049, 5000}, 6000);
+       }},
       {"ragged_over_several_windows", [] { return with_lengths(random_lengths(7000, 6), 5000); }},
       {"nodes_of_2", [] { return with_lengths(random_lengths(100, 60), 300, 2); }},
       {"nodes_of_3", [] { return with_lengths(random_lengths(150, 90), 300, 3); }},

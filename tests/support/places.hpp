@@ -12,12 +12,15 @@ enum class Place { emulator, gpu };
 
 inline std::string name(Place place) { return place == Place::gpu ? "gpu" : "emulator"; }
 inline const auto both_places = testing::Values(Place::emulator, Place::gpu);
-inline std::string place_name(const testing::TestParamInfo<Place>& info) { return name(info.param); }
+inline std::string place_name(const testing::TestParamInfo<Place>& info) {
+  return name(info.param);
+}
 
 constexpr bool has_gpu = sptc::detail::is_gpu<Kokkos::DefaultExecutionSpace>;
 
-#define SPTC_SKIP_IF_ABSENT(place) \
-  if ((place) == test::Place::gpu && !test::has_gpu) GTEST_SKIP() << "needs a GPU and a Kokkos with CUDA"
+#define SPTC_SKIP_IF_ABSENT(place)                   \
+  if ((place) == test::Place::gpu && !test::has_gpu) \
+  GTEST_SKIP() << "needs a GPU and a Kokkos with CUDA"
 
 /// A fixture for tests whose only parameter is the place.
 class PlaceTest : public testing::TestWithParam<Place> {

@@ -11,7 +11,8 @@ Outcome multiply(const Matrix& A, const Vector& x, const Call& call) {
     using Device = Kokkos::Device<Exec, typename Exec::memory_space>;
     using Crs = KokkosSparse::CrsMatrix<Scalar, int, Device, void, int>;
     const bool transposed = *call.mode == 'T' || *call.mode == 'H';
-    const auto y = to_view<Scalar>(exec, call.y.empty() ? Vector(transposed ? A.columns : A.rows, NAN) : call.y);
+    const auto y = to_view<Scalar>(
+        exec, call.y.empty() ? Vector(transposed ? A.columns : A.rows, NAN) : call.y);
     sptc::SpmvHandle handle(call.options);
     sptc::spmv(exec, &handle, call.mode, call.alpha, sptc::detail::to_crs_matrix<Crs>(A, "test"),
                to_view<Scalar>(exec, x), call.beta, y);

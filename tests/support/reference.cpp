@@ -28,7 +28,8 @@ RoundOffs round_offs(sptc::Precision precision) {
 testing::AssertionResult keeps_contract(const Matrix& A, const Vector& x, const Vector& y,
                                         sptc::Precision precision, double least_normal) {
   if (static_cast<std::int64_t>(y.size()) != A.rows) {
-    return testing::AssertionFailure() << "y has " << y.size() << " entries for " << A.rows << " rows";
+    return testing::AssertionFailure()
+           << "y has " << y.size() << " entries for " << A.rows << " rows";
   }
   const RoundOffs u = round_offs(precision);
   const double least_scaled = least_normal * 0x1p14;
@@ -49,10 +50,11 @@ testing::AssertionResult keeps_contract(const Matrix& A, const Vector& x, const 
     const auto length = static_cast<long double>(A.offsets[row + 1] - A.offsets[row]);
     const long double bound = (3 * u.input + length * u.sum) * size +
                               length * (u.underflow * largest_a * largest_x + least_normal);
-    const bool right = std::isfinite(exact) ? std::fabs(y[row] - exact) <= bound : !std::isfinite(y[row]);
+    const bool right =
+        std::isfinite(exact) ? std::fabs(y[row] - exact) <= bound : !std::isfinite(y[row]);
     if (!right) {
-      return testing::AssertionFailure() << "row " << row << " of " << length << " entries is " << y[row]
-                                         << ", not " << exact << " within " << bound;
+      return testing::AssertionFailure() << "row " << row << " of " << length << " entries is "
+                                         << y[row] << ", not " << exact << " within " << bound;
     }
   }
   return testing::AssertionSuccess();

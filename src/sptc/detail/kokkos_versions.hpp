@@ -1,17 +1,26 @@
-// The differences between versions of Kokkos Kernels: 3.4 has neither handles nor instances.
+// Calls Kokkos Kernels' product, across its versions: 3.4 has neither handles nor instances.
 #pragma once
 
+// Kokkos Kernels 3.4 copies a functor that has an unset member.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic pop
+#endif
+
 #include <Kokkos_Core.hpp>
 #include <any>
 #include <memory>
 
 namespace sptc::detail {
 
-/// Kokkos Kernels' own product. `cache` keeps its handle for the next call with the same types.
+/// `cache` keeps its handle for the next call with the same types.
 template <class Exec, class Scalar, class Matrix, class X, class Y>
-void kokkos_kernels_spmv(const Exec& exec, [[maybe_unused]] std::any& cache, const char mode[],
+void call_kokkos_kernels(const Exec& exec, [[maybe_unused]] std::any& cache, const char mode[],
                          const Scalar& alpha, const Matrix& A, const X& x, const Scalar& beta,
                          const Y& y) {
 #if KOKKOS_VERSION >= 40300
@@ -23,6 +32,45 @@ void kokkos_kernels_spmv(const Exec& exec, [[maybe_unused]] std::any& cache, con
   exec.fence();
   KokkosSparse::spmv(mode, alpha, A, x, beta, y);
 #endif
+}
+
+template <class View>
+constexpr bool may_be_strided = std::is_same_v<typename View::array_layout, Kokkos::LayoutStride> ||
+                                (int{View::rank} == 2 &&
+                                 std::is_same_v<typename View::array_layout, Kokkos::LayoutRight>);
+
+template <class Exec, class View>
+auto contiguous_column(const Exec& exec, const View& view) {
+  const Kokkos::View<typename View::non_const_value_type*, typename View::device_type> copy(
+      Kokkos::view_alloc(exec, std::string("sptc::spmv::contiguous")), view.extent(0));
+  Kokkos::deep_copy(exec, copy, view);
+  return copy;
+}
+
+template <class View>
+auto first_column(const View& view) {
+  if constexpr (int{View::rank} == 2) {
+    return Kokkos::subview(view, Kokkos::ALL, 0);
+  } else {
+    return view;
+  }
+}
+
+/// Kokkos Kernels' own product. Its host kernels ignore the stride of a single vector, so such a
+/// vector is copied.
+template <class Exec, class Scalar, class Matrix, class X, class Y>
+void kokkos_kernels_spmv(const Exec& exec, std::any& cache, const char mode[], const Scalar& alpha,
+                         const Matrix& A, const X& x, const Scalar& beta, const Y& y) {
+  if constexpr (may_be_strided<X> || may_be_strided<Y>) {
+    if (x.extent(1) == 1 && (x.stride(0) != 1 || y.stride(0) != 1)) {
+      const auto y_copy = contiguous_column(exec, first_column(y));
+      std::any unused_cache;
+      call_kokkos_kernels(exec, unused_cache, mode, alpha, A,
+                          contiguous_column(exec, first_column(x)), beta, y_copy);
+      return Kokkos::deep_copy(exec, first_column(y), y_copy);
+    }
+  }
+  call_kokkos_kernels(exec, cache, mode, alpha, A, x, beta, y);
 }
 
 }  // namespace sptc::detail

@@ -83,8 +83,10 @@ class Xz final : public ByteSource {
 std::unique_ptr<ByteSource> open_bytes(const std::string& path) {
   auto file = std::make_unique<GzipOrPlain>(path);
   if (file->begins_with("\3757zXZ")) return std::make_unique<Xz>(std::move(file));
-  if (file->begins_with("BZh") || file->begins_with("PK\3\4") || file->begins_with("\x28\xB5\x2F\xFD")) {
-    throw std::runtime_error("it is compressed by bzip2, zip or zstd; unpack it, or use gzip or xz");
+  if (file->begins_with("BZh") || file->begins_with("PK\3\4") ||
+      file->begins_with("\x28\xB5\x2F\xFD")) {
+    throw std::runtime_error(
+        "it is compressed by bzip2, zip or zstd; unpack it, or use gzip or xz");
   }
   return file;
 }

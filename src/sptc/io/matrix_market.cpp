@@ -172,7 +172,8 @@ HostCsr<Value> compress(const TextReader& in, const Header& header,
     return std::make_tuple(a.row, a.column, std::abs(a.line)) <
            std::make_tuple(b.row, b.column, std::abs(b.line));
   });
-  HostCsr<Value> matrix{header.rows, header.columns, std::vector<std::int64_t>(header.rows + 1), {}, {}};
+  HostCsr<Value> matrix{
+      header.rows, header.columns, std::vector<std::int64_t>(header.rows + 1), {}, {}};
   const Entry<Value>* previous = nullptr;
   for (const Entry<Value>& entry : entries) {
     if (previous == nullptr || previous->row != entry.row || previous->column != entry.column) {

@@ -39,7 +39,8 @@ std::string from_fortran(std::string_view word) {
 std::string quote(std::string_view word) {
   constexpr std::size_t longest = 40;
   std::string text(word.substr(0, longest));
-  std::replace_if(text.begin(), text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
   return "'" + text + (word.size() > longest ? "...'" : "'");
 }
 

@@ -51,7 +51,8 @@ float add_products(float addend, const Array<Factor, Count>& a, const Array<Fact
   top = larger(top, -133);
   const double unit = Exponents<double>::power(25 - top);
   auto units = static_cast<std::int64_t>(addend * unit);
-  for (int i = 0; i < Count; ++i) units += static_cast<std::int64_t>(a[i].value * b[i].value * unit);
+  for (int i = 0; i < Count; ++i)
+    units += static_cast<std::int64_t>(a[i].value * b[i].value * unit);
   const double exact = static_cast<double>(units) * Exponents<double>::power(top - 25);
   const auto nearest = static_cast<float>(exact);
   const bool rounded_up = std::fabs(nearest) > std::fabs(exact) && std::fabs(exact) < 0x1p128;

@@ -77,8 +77,8 @@ SPTC_WARP const T* advance(const T* base, std::uint32_t index, std::uint32_t str
   return address;
 }
 
-/// Reads 2, 4, 8 or 16 aligned bytes that nobody will read again, so that the caches drop them first.
-/// Two bytes are extended with zeros.
+/// Reads 2, 4, 8 or 16 aligned bytes that nobody will read again, so that the caches drop them
+/// first. Two bytes are extended with zeros.
 template <int Bytes>
 SPTC_WARP Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   Array<std::uint32_t, (Bytes + 3) / 4> w;
@@ -87,9 +87,7 @@ SPTC_WARP Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   } else if constexpr (Bytes == 4) {
     asm volatile("ld.global.cs.nc.u32 %0, [%1];" : "=r"(w[0]) : "l"(address));
   } else if constexpr (Bytes == 8) {
-    asm volatile("ld.global.cs.nc.v2.u32 {%0,%1}, [%2];"
-                 : "=r"(w[0]), "=r"(w[1])
-                 : "l"(address));
+    asm volatile("ld.global.cs.nc.v2.u32 {%0,%1}, [%2];" : "=r"(w[0]), "=r"(w[1]) : "l"(address));
   } else {
     static_assert(Bytes == 16);
     asm volatile("ld.global.cs.nc.v4.u32 {%0,%1,%2,%3}, [%4];"

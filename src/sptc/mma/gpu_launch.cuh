@@ -45,7 +45,8 @@ __global__ void __launch_bounds__(Kernel::block_warps* warp_size, 1)
 
 inline void require(cudaError_t error) {
   if (error != cudaSuccess) {
-    throw std::runtime_error(std::string("sptc: a kernel launch failed: ") + cudaGetErrorString(error));
+    throw std::runtime_error(std::string("sptc: a kernel launch failed: ") +
+                             cudaGetErrorString(error));
   }
 }
 
@@ -58,8 +59,8 @@ void launch(void* stream, std::uint32_t items, int largest_share, const Kernel& 
   require(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
   const auto per_block = divide_up<std::uint32_t>(items, multiprocessors);
   const auto warps = smaller<std::uint32_t>(per_block, Kernel::block_warps);
-  run_warps<<<divide_up(items, per_block), warps * warp_size, 0, static_cast<cudaStream_t>(stream)>>>(
-      kernel, items, per_block, largest_share);
+  run_warps<<<divide_up(items, per_block), warps * warp_size, 0,
+              static_cast<cudaStream_t>(stream)>>>(kernel, items, per_block, largest_share);
   require(cudaGetLastError());
 }
 

@@ -38,6 +38,7 @@ Precision resolve(Precision precision, int scalar_bytes);
 
 /// Calls `survey` only for methods whose cost could change the choice. Throws
 /// std::invalid_argument if a forced method cannot run.
-Choice choose(Method requested, const Problem& problem, const std::function<Survey(Method)>& survey);
+Choice choose(Method requested, const Problem& problem,
+              const std::function<Survey(Method)>& survey);
 
 }  // namespace sptc::detail

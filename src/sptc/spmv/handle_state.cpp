@@ -48,7 +48,10 @@ bool check_call(const char* mode, const MatrixKey& matrix, const VectorShape& x,
 }
 
 HandleState::HandleState(Options options)
-    : slots_{{{{options, false}, {}}, {{options, true}, {}}, {{options, false}, {}}, {{options, true}, {}}}} {}
+    : slots_{{{{options, false}, {}},
+              {{options, true}, {}},
+              {{options, false}, {}},
+              {{options, true}, {}}}} {}
 
 void HandleState::values_changed() {
   for (Slot& slot : slots_) {

@@ -66,7 +66,8 @@ class HandleState {
 HandleState& state_of(SpmvHandle* handle);
 
 template <class Exec, class Data>
-constexpr bool can_access = Kokkos::SpaceAccessibility<Exec, typename Data::memory_space>::accessible;
+constexpr bool can_access =
+    Kokkos::SpaceAccessibility<Exec, typename Data::memory_space>::accessible;
 
 template <class Scalar>
 struct RealOf {

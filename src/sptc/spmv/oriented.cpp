@@ -15,18 +15,21 @@ void check(const Exec& exec, const Pattern& a) {
     throw std::length_error("sptc: the limits are 2^31 - 1 rows and columns and 2^33 - 1 entries");
   }
   const std::int64_t bad_rows = sum_over(
-      exec, "sptc::spmv::check_offsets", a.rows, KOKKOS_LAMBDA(std::int64_t row, std::int64_t & sum) {
+      exec, "sptc::spmv::check_offsets", a.rows,
+      KOKKOS_LAMBDA(std::int64_t row, std::int64_t & sum) {
         if (a.offsets[row] < 0 || a.length(row) < 0 || (row == 0 && a.offsets[0] != 0) ||
             (row == a.rows - 1 && a.offsets[a.rows] != a.entries)) {
           ++sum;
         }
       });
   if (bad_rows > 0) {
-    throw std::invalid_argument("sptc: the row offsets do not rise from 0 to the count of entries, " +
-                                std::to_string(a.entries));
+    throw std::invalid_argument(
+        "sptc: the row offsets do not rise from 0 to the count of entries, " +
+        std::to_string(a.entries));
   }
   const std::int64_t bad_columns = sum_over(
-      exec, "sptc::spmv::check_columns", a.entries, KOKKOS_LAMBDA(std::int64_t e, std::int64_t & sum) {
+      exec, "sptc::spmv::check_columns", a.entries,
+      KOKKOS_LAMBDA(std::int64_t e, std::int64_t & sum) {
         if (a.indices[e] < 0 || a.indices[e] >= a.columns) ++sum;
       });
   if (bad_columns > 0) {

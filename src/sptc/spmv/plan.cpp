@@ -107,6 +107,7 @@ void Plan::decline(const Problem& problem, const std::string& device, const std:
 
 void Plan::apply(const Space& space, const Operands& operands) {
   format_->apply(space, operands);
+  ++own_products_;
   count();
 }
 

@@ -28,6 +28,8 @@ class Plan {
   void apply(const Space& space, const Operands& operands);
   void count() { ++report_.products; }
 
+  /// Of all the products in the report, those that `apply` did.
+  std::int64_t own_products() const { return own_products_; }
   const Options& options() const { return options_; }
   const Report& report() const { return report_; }
 
@@ -41,6 +43,7 @@ class Plan {
   State state_ = State::new_pattern;
   std::unique_ptr<Format> format_;
   Report report_;
+  std::int64_t own_products_ = 0;
 };
 
 }  // namespace sptc::detail

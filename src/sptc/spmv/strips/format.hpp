@@ -57,7 +57,7 @@ struct alignas(16) Step {
 
   std::uint32_t record;      ///< where its low column offsets begin, in units
   std::int32_t column_base;  ///< what the column offsets count from
-  std::int32_t row_base;     ///< likewise for rows; for a long piece, its place among the partial sums
+  std::int32_t row_base;  ///< likewise for rows; for a long piece, its place among the partial sums
   /// Slots, height, kind, flags and exponent. Bit-fields would cost the kernel many instructions.
   std::uint32_t bits;
 
@@ -103,7 +103,9 @@ SPTC_HOST_DEVICE int element_at(int slots, int slot, int lane, int element_bytes
 
 /// The lane at whose place a short row's values are stored if a sparse instruction will multiply
 /// them: lanes 1 and 2 of each quad trade.
-SPTC_HOST_DEVICE int sparse_order(int lane) { return (lane & ~3) | (lane & 1) << 1 | (lane >> 1 & 1); }
+SPTC_HOST_DEVICE int sparse_order(int lane) {
+  return (lane & ~3) | (lane & 1) << 1 | (lane >> 1 & 1);
+}
 
 /// What the kernel needs for y = alpha * A * x + beta * addend.
 template <class Scalar>
@@ -113,7 +115,7 @@ struct Arguments {
   const std::int16_t* exponents;  ///< for each step and lane
   double* partial_sums;
   std::uint32_t step_count;
-  int height;      ///< of the tallest strip
+  int height;  ///< of the tallest strip
   Scalar alpha;
   const Scalar* x;
   Scalar beta;

@@ -166,7 +166,8 @@ class StripsKernel {
         output.sum += warp::shuffle(output.sum, warp::lane() ^ apart);
       }
       if (kind == Kind::long_piece && warp::lane() == 0) {
-        in_.partial_sums[row_base] = scaled ? Exponents<double>::scale(output.sum, output.exponent) : output.sum;
+        in_.partial_sums[row_base] =
+            scaled ? Exponents<double>::scale(output.sum, output.exponent) : output.sum;
       }
       output.row = kind == Kind::long_row && warp::lane() == 0 ? 0 : strips::no_row;
     }

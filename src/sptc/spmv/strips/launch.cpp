@@ -8,11 +8,14 @@ namespace sptc::detail::SPTC_BACKEND {
 /// The instructions that serve each input type: the widest that a step fills.
 template <class Input>
 struct DefaultSums
-    : TensorSums<mma::Dense<Input, 16, 8 * Input::packed>, mma::Sparse<Input, 16 * Input::packed>, mma::Sparse<Input, 8 * Input::packed>> {};
+    : TensorSums<mma::Dense<Input, 16, 8 * Input::packed>, mma::Sparse<Input, 16 * Input::packed>,
+                 mma::Sparse<Input, 8 * Input::packed>> {};
 
-/// On sm_90 too: the wider shapes are no faster in a product bound by memory, and take more registers.
+/// On sm_90 too: the wider shapes are no faster in a product bound by memory, and take more
+/// registers.
 template <>
-struct DefaultSums<mma::Fp64> : TensorSums<mma::Dense<mma::Fp64, 8, 4>, mma::Dense<mma::Fp64, 8, 4>> {};
+struct DefaultSums<mma::Fp64>
+    : TensorSums<mma::Dense<mma::Fp64, 8, 4>, mma::Dense<mma::Fp64, 8, 4>> {};
 
 template <class Sums, class Scalar>
 void launch_by_height(void* stream, const strips::Arguments<Scalar>& arguments) {

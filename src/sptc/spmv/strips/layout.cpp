@@ -40,7 +40,8 @@ void find_column_ranges(const Exec& exec, const Tiling<Exec>& tiling, const Matr
   const Buffer<std::int32_t, Exec> highest(
       Kokkos::view_alloc(exec, std::string("sptc::strips::highest_columns")), m.tile_steps.total);
   for_each(
-      exec, "sptc::strips::column_ranges", m.tile_count() * warp_size, KOKKOS_LAMBDA(std::int64_t i) {
+      exec, "sptc::strips::column_ranges", m.tile_count() * warp_size,
+      KOKKOS_LAMBDA(std::int64_t i) {
         const Tile tile = tiling.tiles(i / warp_size);
         std::int64_t step = m.tile_steps.at(i / warp_size);
         std::int32_t low = INT32_MAX;
@@ -72,8 +73,9 @@ template <class Exec>
 std::int64_t place_records(const Exec& exec, const Matrix<Exec>& m) {
   const std::int64_t count = m.tile_steps.total;
   const Starts<Exec> records(
-      exec, "sptc::strips::records", count,
-      KOKKOS_LAMBDA(std::int64_t i) { return m.steps(i).units_before() + m.steps(i).units_after(m.value_bytes); });
+      exec, "sptc::strips::records", count, KOKKOS_LAMBDA(std::int64_t i) {
+        return m.steps(i).units_before() + m.steps(i).units_after(m.value_bytes);
+      });
   if (records.total > UINT32_MAX || count > INT32_MAX) {
     throw std::length_error("sptc: the limit of the strips format is 256 GiB");
   }
@@ -81,7 +83,8 @@ std::int64_t place_records(const Exec& exec, const Matrix<Exec>& m) {
       exec, "sptc::strips::place_records", count + spare_steps, KOKKOS_LAMBDA(std::int64_t i) {
         Step& step = m.steps(i);
         if (i >= count) step = {0, 0, 0, Step::first};
-        step.record = static_cast<std::uint32_t>(records.at(smaller(i, count)) + step.units_before());
+        step.record =
+            static_cast<std::uint32_t>(records.at(smaller(i, count)) + step.units_before());
       });
   return records.total * unit_bytes;
 }
@@ -89,7 +92,8 @@ std::int64_t place_records(const Exec& exec, const Matrix<Exec>& m) {
 }  // namespace
 
 template <class Exec>
-Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision, bool sparse) {
+Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision,
+                     bool sparse) {
   Matrix<Exec> m;
   m.precision = precision;
   m.sparse = sparse && m.scaled();
@@ -113,11 +117,13 @@ Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision pre
       exec, "sptc::strips::step_sources", m.tile_steps.total,
       KOKKOS_LAMBDA(std::int64_t i) { return steps(i).slots() * steps(i).height(); });
   m.short_tiles = sum_over(
-      exec, "sptc::strips::count_short", tile_count, KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+      exec, "sptc::strips::count_short", tile_count,
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
         if (tiles(i).kind == Kind::short_rows) ++sum;
       });
   const std::int64_t tall_tiles = sum_over(
-      exec, "sptc::strips::count_tall", tile_count, KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+      exec, "sptc::strips::count_tall", tile_count,
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
         if (tiles(i).height > 1) ++sum;
       });
   m.height = tall_tiles > 0 ? max_height : 1;

@@ -9,7 +9,8 @@ namespace sptc::detail::SPTC_BACKEND {
 
 /// Fills the first words with `Count` elements from the part of a record at `At`; see `element_at`.
 template <int Count, int ElementBytes, int At, int Done = 0, int Words>
-SPTC_WARP void load_slots(Array<std::uint32_t, Words>& words, const unsigned char* record, int lane) {
+SPTC_WARP void load_slots(Array<std::uint32_t, Words>& words, const unsigned char* record,
+                          int lane) {
   constexpr int left = Count * ElementBytes - Done;
   if constexpr (left > 0) {
     constexpr int run = left >= 16 ? 16 : left >= 8 ? 8 : left >= 4 ? 4 : 2;
@@ -38,7 +39,8 @@ SPTC_WARP Offsets load_offsets(const unsigned char* record, const strips::Step& 
 }
 
 template <int Slots, int Size, class Scalar>
-SPTC_WARP Array<Scalar, Size> gather(const Scalar* x, const strips::Step& step, const Offsets& offsets) {
+SPTC_WARP Array<Scalar, Size> gather(const Scalar* x, const strips::Step& step,
+                                     const Offsets& offsets) {
   const Scalar* base = warp::advance(x, step.column_base);
   Array<Scalar, Size> gathered{};
   for_first<Slots>([&](int s) {
@@ -49,7 +51,8 @@ SPTC_WARP Array<Scalar, Size> gather(const Scalar* x, const strips::Step& step, 
 }
 
 template <int Slots, int Row, class Input, class Registers, int Height>
-SPTC_WARP void load_rows(Array<Registers, Height>& values, const unsigned char* record, int lane, int height) {
+SPTC_WARP void load_rows(Array<Registers, Height>& values, const unsigned char* record, int lane,
+                         int height) {
   constexpr int bytes = sizeof(typename Input::Element);
   Array<std::uint32_t, sizeof(Registers) / 4> words{};
   load_slots<Slots, bytes, strips::values_at(Slots, Row, bytes)>(words, record, lane);
@@ -60,7 +63,8 @@ SPTC_WARP void load_rows(Array<Registers, Height>& values, const unsigned char* 
 }
 
 template <int Slots, class Sums, int Height>
-SPTC_WARP Array<typename Sums::Registers, Height> load_values(const unsigned char* record, const strips::Step& step) {
+SPTC_WARP Array<typename Sums::Registers, Height> load_values(const unsigned char* record,
+                                                              const strips::Step& step) {
   Array<typename Sums::Registers, Height> values{};
   load_rows<Slots, 0, typename Sums::Input>(values, record, warp::lane(), step.height());
   return values;

@@ -55,7 +55,8 @@ struct Matrix {
 /// Cuts the tiles into steps and finds the size of every record, but allocates none of them.
 /// `sparse` says whether short rows will meet the sparse instruction, where the precision has one.
 template <class Exec>
-Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision, bool sparse);
+Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision precision,
+                     bool sparse);
 
 /// Allocates the records and writes all but their values.
 template <class Exec>

@@ -12,7 +12,8 @@ template <class Exec>
 void write_offsets(const Exec& exec, const Oriented<Exec>& oriented, const Tiling<Exec>& tiling,
                    const Matrix<Exec>& m) {
   for_each(
-      exec, "sptc::strips::write_offsets", m.tile_count() * warp_size, KOKKOS_LAMBDA(std::int64_t i) {
+      exec, "sptc::strips::write_offsets", m.tile_count() * warp_size,
+      KOKKOS_LAMBDA(std::int64_t i) {
         const Tile tile = tiling.tiles(i / warp_size);
         const auto lane = static_cast<int>(i % warp_size);
         tiling.for_each_slot(tile, lane, [&](int tile_slot, const Column& column) {
@@ -75,8 +76,9 @@ void write_pattern(const Exec& exec, const Oriented<Exec>& oriented, const Tilin
   write_offsets(exec, oriented, tiling, m);
 }
 
-#define SPTC_INSTANTIATE(Exec) \
-  template void write_pattern(const Exec&, const Oriented<Exec>&, const Tiling<Exec>&, Matrix<Exec>&);
+#define SPTC_INSTANTIATE(Exec)                                                         \
+  template void write_pattern(const Exec&, const Oriented<Exec>&, const Tiling<Exec>&, \
+                              Matrix<Exec>&);
 SPTC_FOR_EACH_SPACE(SPTC_INSTANTIATE)
 
 }  // namespace sptc::detail::strips

@@ -14,7 +14,8 @@ Precision stored_precision(Precision precision) {
 /// A piece of a long row is eight steps: longer ones leave warps idle at the end of a product.
 Limits limits_for(Precision precision) {
   Limits limits;
-  mma::with_input(precision, [&](auto input) { limits.piece = 8 * step_slots<decltype(input)> * warp_size; });
+  mma::with_input(precision,
+                  [&](auto input) { limits.piece = 8 * step_slots<decltype(input)> * warp_size; });
   return limits;
 }
 

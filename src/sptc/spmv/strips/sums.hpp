@@ -182,7 +182,8 @@ class ScalarSums {
  private:
   template <int Slots>
   static SPTC_WARP void add(Sum& sum, const Registers& values, const Operand& x) {
-    for_first<Slots>([&](int s) { sum += warp::unpack<Input>(mma::element_of<Input>(values, s)) * x[s]; });
+    for_first<Slots>(
+        [&](int s) { sum += warp::unpack<Input>(mma::element_of<Input>(values, s)) * x[s]; });
   }
 
   Array<Sum, strips::max_height> sums_{};

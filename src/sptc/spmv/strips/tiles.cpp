@@ -127,7 +127,7 @@ Tiling<Exec> make_tiling(const Exec& exec, const Pattern& a, const Limits& limit
         tiling.first_rows(i) = row;
         const auto count = static_cast<std::int32_t>(starts.at(i + 1) - starts.at(i));
         for (std::int32_t piece = 0; piece < count; ++piece) {
-          Tile tile{static_cast<std::int32_t>(i), piece, 1, 1,
+          Tile tile{static_cast<std::int32_t>(i),           piece,           1, 1,
                     static_cast<std::uint8_t>(key.slots()), Kind::short_rows};
           while (tile.strips < key.strips_per_tile() && i + tile.strips < a.rows &&
                  Key(keys(i + tile.strips)).group() == key.group()) {

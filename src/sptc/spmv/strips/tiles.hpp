@@ -40,7 +40,8 @@ struct Tiling {
     const bool medium = tile.kind == Kind::medium_strips;
     const int strip = medium ? lane / 4 : lane;
     const int row = medium ? lane % 4 : 0;
-    return strip < tile.strips && row < tile.height ? first_rows(tile.first_strip + strip) + row : -1;
+    return strip < tile.strips && row < tile.height ? first_rows(tile.first_strip + strip) + row
+                                                    : -1;
   }
 
   /// Calls `visit(slot, column)` for each slot of one lane. Padding has the column index -1.

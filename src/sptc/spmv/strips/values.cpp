@@ -16,17 +16,19 @@ constexpr int any_exponent = INT16_MIN;
 /// Each lane of a long row finds the exponent of its own entries.
 template <class Exec>
 void find_row_exponents(const Exec& exec, ValueArray values, const Matrix<Exec>& m) {
-  const int least = values.wide() ? Exponents<double>::least_excess : Exponents<float>::least_excess;
+  const int least =
+      values.wide() ? Exponents<double>::least_excess : Exponents<float>::least_excess;
   for_each(
-      exec, "sptc::strips::row_exponents", m.tile_count() * warp_size, KOKKOS_LAMBDA(std::int64_t i) {
+      exec, "sptc::strips::row_exponents", m.tile_count() * warp_size,
+      KOKKOS_LAMBDA(std::int64_t i) {
         const auto lane = static_cast<int>(i % warp_size);
         const std::int64_t end = m.tile_steps.at(i / warp_size + 1);
         const Step last = m.steps(end - 1);
         const int lanes = last.kind() == Kind::medium_strips ? 4 : 1;
         const int row = lane % lanes;
         int exponent = any_exponent;
-        for (std::int64_t step = m.tile_steps.at(i / warp_size);
-             step < end && row < last.height(); ++step) {
+        for (std::int64_t step = m.tile_steps.at(i / warp_size); step < end && row < last.height();
+             ++step) {
           for (int k = 0; k < m.steps(step).slots() * lanes; ++k) {
             const std::int64_t source =
                 m.sources.array()[m.source_at(step, row, k / lanes, lane - row + k % lanes)];
@@ -88,8 +90,8 @@ std::int64_t store_values(const Exec& exec, ValueArray values, const Matrix<Exec
             const double value = source < 0 ? 0 : values[source];
             const Element element = Input::narrow(static_cast<typename Input::Sum>(value * factor));
             if (value != 0 && Input::widen(element) == 0) ++underflows;
-            *reinterpret_cast<Element*>(to + element_at(step.slots(), slot, place, sizeof(Element))) =
-                element;
+            *reinterpret_cast<Element*>(
+                to + element_at(step.slots(), slot, place, sizeof(Element))) = element;
           }
         }
       });

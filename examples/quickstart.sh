@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Builds sptc, then runs one PETSc program with aij and again with aijsptc.
+set -euo pipefail
+if [ "${1:-}" = -h ] || [ "${1:-}" = --help ]; then
+  echo "usage: $0 [FILE.mtx] [PETSC OPTIONS]"
+  echo "Without a file, it solves a 3-D Poisson problem. PETSC_DIR and PETSC_ARCH choose the PETSc."
+  exit
+fi
+# shellcheck source=cmake/set_up.sh
+source "$(dirname "$0")/../cmake/set_up.sh"
+
+problem=()
+if [ $# -gt 0 ] && [[ $1 != -* ]]; then
+  [ -r "$1" ] || { echo "$1: cannot open it: there is no such readable file" >&2 && exit 1; }
+  problem=(-f "$1")
+  shift
+fi
+install_packages
+build_sptc "sptc_petsc sptc-solve"
+
+solve() {
+  printf '\n== -mat_type %s\n' "$1"
+  "$build/bin/sptc-solve" "${problem[@]}" -mat_type "$@"
+}
+
+gpu=false
+if petsc_has CUDA && petsc_has KOKKOS_KERNELS; then
+  gpu=true
+  [ ${#problem[@]} -gt 0 ] || problem=(-n 96)
+  problem+=(-use_gpu_aware_mpi 0)
+elif petsc_has CUDA; then
+  echo "This PETSc has CUDA but not Kokkos Kernels, which sptc needs to reach the GPU; using the host."
+fi
+solve aij "$@"
+if $gpu; then solve aijkokkos "$@"; fi
+solve aijsptc -dll_append "$build/lib/libsptc_petsc.so" -report ::ascii_info "$@"
+if ! $gpu && [[ $* != *-mat_sptc_method* ]]; then
+  printf '\nWithout a GPU, aijsptc leaves the products to PETSc. Add -mat_sptc_method strips to run\n'
+  printf 'the tensor-core kernel in the emulator, or set PETSC_DIR to a build with CUDA and Kokkos.\n'
+fi

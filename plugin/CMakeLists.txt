@@ -1,0 +1,24 @@
+add_library(sptc_petsc SHARED
+  aijsptc.cpp
+  block_product.cpp
+  derived.cpp
+  operator.cpp
+  options.cpp
+  pcsptc.cpp
+  register.cpp
+  restarts.cpp
+  staging.cpp
+  summary.cpp)
+add_library(sptc::petsc ALIAS sptc_petsc)
+target_link_libraries(sptc_petsc PRIVATE sptc::sptc sptc_petsc_dependencies)
+target_include_directories(sptc_petsc PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# Kokkos calls back into the plugin at its end, which may come after PETSc has closed its plugins.
+target_link_options(sptc_petsc PRIVATE LINKER:-z,nodelete)
+# No version in the file's name: PETSc derives the name of the entry point from it.
+set_target_properties(sptc_petsc PROPERTIES EXPORT_NAME petsc)
+sptc_set_warnings(sptc_petsc)
+
+install(TARGETS sptc_petsc EXPORT sptcTargets)
+install(FILES petscsptc.h TYPE INCLUDE)

@@ -1,0 +1,135 @@
+#include "aijsptc.hpp"
+
+#include <array>
+
+#include "hooks.hpp"
+#include "petscsptc.h"
+
+namespace sptc::plugin {
+namespace {
+
+struct Family {
+  const char* parent_type;
+  bool (*installed)(Mat);
+  PetscErrorCode (*install)(Mat);
+};
+
+template <bool Parallel, bool OnGpu>
+constexpr Family family{Hooks<Parallel, OnGpu>::parent_type, Hooks<Parallel, OnGpu>::installed,
+                        Hooks<Parallel, OnGpu>::install};
+
+constexpr std::array families {
+  family<false, false>, family<true, false>,
+#if SPTC_PETSC_ON_GPU
+      family<false, true>, family<true, true>,
+#endif
+};
+
+/// The parent of new matrices.
+template <bool Parallel>
+constexpr const char* parent_type = Hooks<Parallel, SPTC_PETSC_ON_GPU>::parent_type;
+
+/// MatSetType keeps an assembled matrix's entries only if the new name extends the old.
+template <bool Parallel>
+std::string registered_name() {
+  return parent_type<Parallel> + std::string("sptc");
+}
+
+PetscErrorCode adopt_with_own_options(Mat A) {
+  Options options;
+
+  PetscFunctionBegin;
+  PetscCall(read_mat_options(A, &options));
+  PetscCall(adopt(A, options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
+PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* converted) {
+  PetscFunctionBegin;
+  if (reuse == MAT_REUSE_MATRIX) {
+    PetscCall(MatCopy(A, *converted, SAME_NONZERO_PATTERN));
+  } else {
+    if (reuse == MAT_INITIAL_MATRIX) PetscCall(MatDuplicate(A, MAT_COPY_VALUES, converted));
+    PetscCall(MatSetType(*converted, parent_type<Parallel>));
+  }
+  PetscCall(adopt_with_own_options(*converted));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
+PetscErrorCode create(Mat A) {
+  PetscFunctionBegin;
+  // The old name may be the parent's, for which MatSetType would do nothing.
+  PetscCall(PetscObjectChangeTypeName(object(A), nullptr));
+  PetscCall(MatSetType(A, parent_type<Parallel>));
+  PetscCall(adopt_with_own_options(A));
+  // MatConvert finds these on a new matrix of the type that it is asked for.
+  const std::string host_type = Hooks<Parallel, false>::parent_type;
+  for (const std::string& from : {host_type, std::string(parent_type<Parallel>)}) {
+    for (const std::string& to : {std::string(MATAIJSPTC), registered_name<Parallel>()}) {
+      const std::string name =
+          std::string("MatConvert_").append(from).append("_").append(to).append("_C");
+      PetscCall(PetscObjectComposeFunction(object(A), name.c_str(), convert<Parallel>));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode register_aijsptc() {
+  const std::string sequential = registered_name<false>();
+  const std::string parallel = registered_name<true>();
+
+  PetscFunctionBegin;
+  PetscCall(MatRegister(sequential.c_str(), create<false>));
+  PetscCall(MatRegister(parallel.c_str(), create<true>));
+  PetscCall(MatRegisterRootName(MATAIJSPTC, sequential.c_str(), parallel.c_str()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool is_aijsptc(Mat A) {
+  return std::any_of(families.begin(), families.end(),
+                     [A](const Family& each) { return each.installed(A); });
+}
+
+PetscErrorCode adopt(Mat A, const Options& options) {
+  PetscFunctionBegin;
+  if (!is_aijsptc(A)) PetscCall(attach(A, std::make_shared<Operator>(options)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode attach(Mat A, const OperatorPtr& op) {
+  OperatorPtr present;
+
+  PetscFunctionBegin;
+  PetscCall(find_operator(A, &present));
+  if (present == op && is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  for (const Family& each : families) {
+    PetscBool matches = PETSC_FALSE;
+    PetscCall(PetscObjectTypeCompare(object(A), each.parent_type, &matches));
+    if (matches == PETSC_FALSE || A->factortype != MAT_FACTOR_NONE) continue;
+    PetscCall(set_operator(A, op));
+    PetscCall(each.install(A));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode update_options(Mat A, OptionItems items) {
+  OperatorPtr op;
+
+  PetscFunctionBegin;
+  PetscCall(get_operator(A, &op));
+  Options options = op->options();
+  PetscCall(read_mat_options(A, &options));
+  op->set_options(options);
+  PetscCall(
+      describe_option(items, "-mat_sptc_method", "auto, csr or strips", name(options.method)));
+  PetscCall(describe_option(items, "-mat_sptc_precision",
+                            "The least accuracy of products: fp64, fp32, tf32, f16 or bf16",
+                            name(options.precision)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,24 @@
+// The matrix type. An aijsptc matrix *is* one of PETSc's AIJ matrices, type name and all, so that
+// everything in PETSc that tests for those names goes on working; only some entries of its function
+// table are replaced.
+#pragma once
+
+#include "operator.hpp"
+
+namespace sptc::plugin {
+
+PetscErrorCode register_aijsptc();
+
+/// Whether the matrix's products go through sptc.
+bool is_aijsptc(Mat A);
+
+/// Makes an AIJ matrix an aijsptc one. Leaves alone one that already is, and any other type.
+PetscErrorCode adopt(Mat A, const Options& options);
+
+/// Makes a matrix an aijsptc one that shares `op`, if its type allows.
+PetscErrorCode attach(Mat A, const OperatorPtr& op);
+
+/// The part of MatSetFromOptions that is ours.
+PetscErrorCode update_options(Mat A, OptionItems items);
+
+}  // namespace sptc::plugin

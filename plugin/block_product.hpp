@@ -1,0 +1,21 @@
+// The product with one sequential AIJ matrix, which may be a block of a parallel one.
+#pragma once
+
+#include "operator.hpp"
+
+namespace sptc::plugin {
+
+/// The table and whereabouts of the PETSc type that a matrix is built on.
+struct Parent {
+  const _MatOps& ops;
+  bool on_gpu;
+};
+
+/// y = op(A) x + addend; the addend may be null, or y.
+PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
+                             Vec y);
+
+/// Readies the plan of the plain product without running it, so that there is a report.
+PetscErrorCode prepare_block(const Parent& parent, Mat A);
+
+}  // namespace sptc::plugin

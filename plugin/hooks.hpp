@@ -1,0 +1,294 @@
+// The entries that aijsptc puts into a matrix's function table.
+#pragma once
+
+#include <petscdm.h>
+
+#include <tuple>
+
+#include "aijsptc.hpp"
+#include "block_product.hpp"
+#include "derived.hpp"
+#include "options.hpp"
+#include "staging.hpp"
+#include "summary.hpp"
+
+namespace sptc::plugin {
+
+/// There is one set for each parent type, so that each entry knows the function that it displaced
+/// whatever PETSc later does to the matrix's name or composed objects.
+template <bool Parallel, bool OnGpu>
+class Hooks {
+ public:
+  static constexpr const char* parent_type =
+      Parallel ? (OnGpu ? MATMPIAIJKOKKOS : MATMPIAIJ) : (OnGpu ? MATSEQAIJKOKKOS : MATSEQAIJ);
+
+  static bool installed(Mat A) { return A->ops->mult == mult<false>; }
+
+  /// Leaves alone any entry that the program has set itself.
+  static PetscErrorCode install(Mat A) {
+    PetscFunctionBegin;
+    PetscCall(learn_parent());
+    const auto replace = [A](auto slot, auto hook) {
+      if (parent_.*slot != nullptr && A->ops->*slot == parent_.*slot) A->ops->*slot = hook;
+    };
+    replace(&_MatOps::mult, mult<false>);
+    replace(&_MatOps::multtranspose, mult<true>);
+    replace(&_MatOps::multadd, multadd<false>);
+    replace(&_MatOps::multtransposeadd, multadd<true>);
+    replace(&_MatOps::view, view<false>);
+    replace(&_MatOps::destroy, destroy);
+    replace(&_MatOps::duplicate, derive<&_MatOps::duplicate, MatDuplicateOption, Mat*>);
+    replace(&_MatOps::transpose, derive<&_MatOps::transpose, MatReuse, Mat*>);
+    replace(&_MatOps::permute, derive<&_MatOps::permute, IS, IS, Mat*>);
+    replace(&_MatOps::createsubmatrix, derive<&_MatOps::createsubmatrix, IS, IS, MatReuse, Mat*>);
+    replace(&_MatOps::getmultiprocblock,
+            derive<&_MatOps::getmultiprocblock, MPI_Comm, MatReuse, Mat*>);
+    replace(&_MatOps::createsubmatrices, derive_many<&_MatOps::createsubmatrices>);
+    replace(&_MatOps::createsubmatricesmpi, derive_many<&_MatOps::createsubmatricesmpi>);
+    replace(&_MatOps::creatempimatconcatenateseqmat, concatenate);
+    replace(&_MatOps::productsetfromoptions, choose_product);
+    if (A->ops->setfromoptions == parent_.setfromoptions) A->ops->setfromoptions = set_from_options;
+    if constexpr (Parallel) {
+      replace(&_MatOps::assemblyend, end_assembly);
+      replace(&_MatOps::getdiagonalblock, get_diagonal_block);
+    } else {
+      PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
+    }
+    if constexpr (OnGpu && !Parallel) {
+      replace(&_MatOps::getdiagonal, get_diagonal);
+      replace(&_MatOps::diagonalscale, diagonal_scale);
+      replace(&_MatOps::diagonalset, diagonal_set);
+      if constexpr (!PetscDefined(USE_COMPLEX)) {
+        replace(&_MatOps::multhermitiantranspose, mult<true>);
+        replace(&_MatOps::multhermitiantransposeadd, multadd<true>);
+      }
+    }
+    // Where only some factors of a product are ours, PETSc looks its function up by these names.
+    const std::string pair =
+        std::string("MatProductSetFromOptions_") + parent_type + "_" + parent_type;
+    PetscCall(PetscObjectComposeFunction(object(A), (pair + "_C").c_str(), choose_product));
+    PetscCall(PetscObjectComposeFunction(object(A), (pair + "_" + parent_type + "_C").c_str(),
+                                         choose_product));
+    if (Parallel && A->assembled == PETSC_TRUE) {
+      PetscCall(attach_blocks(A));
+      PetscCall(wrap_grid_view(A));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+ private:
+  static PetscErrorCode learn_parent() {
+    Mat model = nullptr;
+
+    PetscFunctionBegin;
+    if (parent_.mult != nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(MatCreate(PETSC_COMM_SELF, &model));
+    PetscCall(MatSetOptionsPrefix(model, "sptc_model_"));
+    PetscCall(MatSetSizes(model, 0, 0, 0, 0));
+    PetscCall(MatSetType(model, parent_type));
+    parent_ = *model->ops;
+    PetscCall(
+        PetscObjectQueryFunction(object(model), "MatRetrieveValues_C", &parent_retrieve_values_));
+    PetscCall(MatDestroy(&model));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  /// PETSc's parallel product starts the halo exchange, calls the diagonal block, finishes the
+  /// exchange and calls the other block; so a kernel that does not wait overlaps the exchange.
+  template <bool Transposed>
+  static PetscErrorCode mult(Mat A, Vec x, Vec y) {
+    PetscFunctionBegin;
+    if constexpr (Parallel) {
+      PetscCall(attach_blocks(A));
+      PetscCall((Transposed ? parent_.multtranspose : parent_.mult)(A, x, y));
+    } else {
+      PetscCall(block_product({parent_, OnGpu}, A, Transposed, x, nullptr, y));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  template <bool Transposed>
+  static PetscErrorCode multadd(Mat A, Vec x, Vec addend, Vec y) {
+    PetscFunctionBegin;
+    if constexpr (Parallel) {
+      PetscCall(attach_blocks(A));
+      PetscCall((Transposed ? parent_.multtransposeadd : parent_.multadd)(A, x, addend, y));
+    } else {
+      PetscCall(block_product({parent_, OnGpu}, A, Transposed, x, addend, y));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode end_assembly(Mat A, MatAssemblyType mode) {
+    PetscFunctionBegin;
+    PetscCall(parent_.assemblyend(A, mode));
+    if (mode == MAT_FINAL_ASSEMBLY && installed(A)) PetscCall(attach_blocks(A));
+    PetscCall(wrap_grid_view(A));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode get_diagonal_block(Mat A, Mat* block) {
+    PetscFunctionBegin;
+    if (A->assembled == PETSC_TRUE && installed(A)) PetscCall(attach_blocks(A));
+    PetscCall(parent_.getdiagonalblock(A, block));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  /// An operation whose last argument is a matrix made from A; it may be A itself, remade.
+  template <auto Slot, class... Arguments>
+  static PetscErrorCode derive(Mat A, Arguments... arguments) {
+    Heritage heritage;
+
+    PetscFunctionBegin;
+    PetscCall(heritage.take_from(A));
+    PetscCall((parent_.*Slot)(A, arguments...));
+    PetscCall(heritage.pass_to(*std::get<sizeof...(Arguments) - 1>(std::tie(arguments...))));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  template <auto Slot>
+  static PetscErrorCode derive_many(Mat A, PetscInt count, const IS* rows, const IS* columns,
+                                    MatReuse reuse, Mat** parts) {
+    Heritage heritage;
+
+    PetscFunctionBegin;
+    PetscCall(heritage.take_from(A));
+    PetscCall((parent_.*Slot)(A, count, rows, columns, reuse, parts));
+    for (PetscInt i = 0; i < count; ++i) PetscCall(heritage.pass_to((*parts)[i]));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode concatenate(MPI_Comm comm, Mat A, PetscInt columns, MatReuse reuse,
+                                    Mat* whole) {
+    Heritage heritage;
+
+    PetscFunctionBegin;
+    PetscCall(heritage.take_from(A));
+    PetscCall(parent_.creatempimatconcatenateseqmat(comm, A, columns, reuse, whole));
+    PetscCall(heritage.pass_to(*whole));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode choose_product(Mat C) {
+    PetscFunctionBegin;
+    PetscCall(parent_.productsetfromoptions(C));
+    PetscCall(adopt_after_symbolic_product(C));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  /// PETSc does not raise the matrix's state for this.
+  static PetscErrorCode retrieve_values(Mat A) {
+    OperatorPtr op;
+
+    PetscFunctionBegin;
+    PetscCall(parent_retrieve_values_(A));
+    if constexpr (OnGpu) {
+      // Nor does it tell the GPU's copy.
+      PetscScalar* values = nullptr;
+      PetscCall(MatSeqAIJGetArrayWrite(A, &values));
+      PetscCall(MatSeqAIJRestoreArrayWrite(A, &values));
+    }
+    PetscCall(find_operator(A, &op));
+    if (op) op->values_changed();
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
+    Staging staging(A);
+
+    PetscFunctionBegin;
+    PetscCall(staging.output(&diagonal, false));
+    PetscCall(parent_.getdiagonal(A, diagonal));
+    PetscCall(staging.finish());
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
+    Staging staging(A);
+
+    PetscFunctionBegin;
+    PetscCall(staging.input(&left));
+    PetscCall(staging.input(&right));
+    PetscCall(parent_.diagonalscale(A, left, right));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
+    Staging staging(A);
+
+    PetscFunctionBegin;
+    PetscCall(staging.input(&diagonal));
+    PetscCall(parent_.diagonalset(A, diagonal, mode));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode set_from_options(Mat A, OptionItems items) {
+    PetscFunctionBegin;
+    if (parent_.setfromoptions != nullptr) PetscCall(parent_.setfromoptions(A, items));
+    PetscCall(update_options(A, items));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  /// A DMDA gives its parallel matrices a viewer of its own once they are made.
+  static PetscErrorCode wrap_grid_view(Mat A) {
+    DM dm = nullptr;
+    PetscBool grid = PETSC_FALSE;
+
+    PetscFunctionBegin;
+    if (A->ops->view == view<false> || A->ops->view == view<true>)
+      PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(MatGetDM(A, &dm));
+    if (dm != nullptr) PetscCall(PetscObjectTypeCompare(object(dm), DMDA, &grid));
+    if (grid == PETSC_TRUE && grid_view_ == nullptr) grid_view_ = A->ops->view;
+    if (grid_view_ != nullptr && A->ops->view == grid_view_) A->ops->view = view<true>;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  template <bool OnGrid>
+  static PetscErrorCode view(Mat A, PetscViewer viewer) {
+    PetscBool text = PETSC_FALSE;
+    PetscViewerFormat format = PETSC_VIEWER_DEFAULT;
+    OperatorPtr op;
+
+    PetscFunctionBegin;
+    PetscCall((OnGrid ? grid_view_ : parent_.view)(A, viewer));
+    PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &text));
+    PetscCall(PetscViewerGetFormat(viewer, &format));
+    if (text == PETSC_FALSE || !installed(A) || A->factortype != MAT_FACTOR_NONE ||
+        (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL)) {
+      PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    PetscCall(get_operator(A, &op));
+    if (op->plans().empty() && A->assembled == PETSC_TRUE) PetscCall(prepare(A));
+    PetscCall(view_reports(*op, viewer));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode prepare(Mat A) {
+    PetscFunctionBegin;
+    if constexpr (Parallel) {
+      Mat block = nullptr;
+      PetscCall(MatGetDiagonalBlock(A, &block));
+      if (Hooks<false, OnGpu>::installed(block)) PetscCall(Hooks<false, OnGpu>::prepare(block));
+    } else {
+      PetscCall(prepare_block({parent_, OnGpu}, A));
+    }
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  /// Also runs when the matrix changes type.
+  static PetscErrorCode destroy(Mat A) {
+    PetscFunctionBegin;
+    PetscCall(set_operator(A, nullptr));
+    PetscCall(parent_.destroy(A));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  friend class Hooks<!Parallel, OnGpu>;
+
+  static inline _MatOps parent_{};
+  static inline PetscErrorCode (*grid_view_)(Mat, PetscViewer) = nullptr;
+  static inline PetscErrorCode (*parent_retrieve_values_)(Mat) = nullptr;
+};
+
+}  // namespace sptc::plugin

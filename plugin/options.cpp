@@ -1,0 +1,105 @@
+#include "options.hpp"
+
+#include <array>
+
+#include <sptc/spmv/chooser.hpp>
+
+#include "petscsptc.h"
+
+namespace sptc::plugin {
+namespace {
+
+/// Unlike find_option, this does not hide from -options_left that the program ignores the option.
+PetscErrorCode peek(const char* name, std::optional<std::string>* value) {
+  PetscBool used = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsUsed(nullptr, name + 1, &used));
+  PetscCall(find_option(nullptr, name, value));
+  if (*value && used == PETSC_FALSE) {
+    PetscCall(PetscOptionsClearValue(nullptr, name));
+    PetscCall(PetscOptionsSetValue(nullptr, name, (*value)->c_str()));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Looking at the option keeps PETSc from reporting it as unused in a program with no need of it.
+PetscErrorCode set_quietly(const char* name, const char* value) {
+  std::optional<std::string> seen;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsSetValue(nullptr, name, value));
+  PetscCall(find_option(nullptr, name, &seen));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode find_option(PetscObject owner, const char* name, std::optional<std::string>* value) {
+  const char* text = nullptr;
+  PetscBool set = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsFindPair(owner != nullptr ? owner->options : nullptr,
+                                 owner != nullptr ? owner->prefix : nullptr, name, &text, &set));
+  value->reset();
+  if (set == PETSC_TRUE) value->emplace(text != nullptr ? text : "");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* precision) {
+  std::optional<std::string> text;
+
+  PetscFunctionBegin;
+  PetscCall(find_option(owner, name, &text));
+  PetscCall(guarded([&] {
+    if (text) *precision = parse_precision(*text);
+    detail::resolve(*precision, sizeof(PetscReal));
+  }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode read_mat_options(Mat A, Options* options) {
+  std::optional<std::string> text;
+
+  PetscFunctionBegin;
+  PetscCall(find_option(object(A), "-mat_sptc_method", &text));
+  if (text) PetscCall(guarded([&] { options->method = parse_method(*text); }));
+  PetscCall(read_precision(object(A), "-mat_sptc_precision", &options->precision));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// PETSc's macros expect the first parameter to have this name.
+// NOLINTNEXTLINE(readability-identifier-naming)
+PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name, const char* text,
+                               const char* value) {
+  std::array<char, 64> ignored{};
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsString(name, text, "sptc", value, ignored.data(), ignored.size(), nullptr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode complete_type_options() {
+  std::optional<std::string> mat_type;
+  std::optional<std::string> dm_mat_type;
+
+  PetscFunctionBegin;
+  PetscCall(peek("-mat_type", &mat_type));
+  PetscCall(peek("-dm_mat_type", &dm_mat_type));
+  if (mat_type != MATAIJSPTC && dm_mat_type != MATAIJSPTC) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!dm_mat_type) PetscCall(set_quietly("-dm_mat_type", MATAIJSPTC));
+#if SPTC_PETSC_ON_GPU
+  std::optional<std::string> vec_type;
+  std::optional<std::string> dm_vec_type;
+  PetscCall(peek("-vec_type", &vec_type));
+  PetscCall(peek("-dm_vec_type", &dm_vec_type));
+  if (!vec_type && !dm_vec_type) {
+    PetscCall(set_quietly("-vec_type", VECKOKKOS));
+    PetscCall(set_quietly("-dm_vec_type", VECKOKKOS));
+  }
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,28 @@
+// sptc's entries in PETSc's options database.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <sptc/options.hpp>
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+/// The option's value for this object, or for the whole program if the object is null.
+PetscErrorCode find_option(PetscObject owner, const char* name, std::optional<std::string>* value);
+
+/// These leave the result alone if the option is absent; a bad value is an error naming the good.
+PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* precision);
+PetscErrorCode read_mat_options(Mat A, Options* options);
+
+/// Shows an option under -help.
+PetscErrorCode describe_option(OptionItems items, const char* name, const char* text,
+                               const char* value);
+
+/// If the command line asks for aijsptc, fills in the options that should go with it and that the
+/// user has not set: the same type for a DM's matrices and, with a GPU, vectors that live there.
+PetscErrorCode complete_type_options();
+
+}  // namespace sptc::plugin

@@ -1,0 +1,68 @@
+// The differences between versions and builds of PETSc, and the crossing from C++ errors to its
+// own.
+#pragma once
+
+#include <petsc/private/matimpl.h>
+
+#include <Kokkos_Macros.hpp>
+#include <exception>
+#include <stdexcept>
+
+#if PETSC_VERSION_LT(3, 19, 0)
+#define PETSC_SUCCESS 0
+#endif
+
+/// Whether matrices live on the GPU, as aijkokkos; otherwise they are aij, on the host.
+#if defined(PETSC_HAVE_KOKKOS_KERNELS) && defined(KOKKOS_ENABLE_CUDA) && PETSC_VERSION_GE(3, 20, 0)
+#define SPTC_PETSC_ON_GPU 1
+#else
+#define SPTC_PETSC_ON_GPU 0
+#endif
+
+namespace sptc::plugin {
+
+#if PETSC_VERSION_GE(3, 23, 0)
+using OptionItems = PetscOptionItems;
+#else
+using OptionItems = PetscOptionItems*;
+#endif
+
+template <class Object>
+PetscObject object(Object petsc_object) {
+  return reinterpret_cast<PetscObject>(petsc_object);
+}
+
+/// Makes the container delete what it holds.
+template <class T>
+PetscErrorCode own(PetscContainer container, T* held) {
+  PetscFunctionBegin;
+  PetscCall(PetscContainerSetPointer(container, held));
+#if PETSC_VERSION_GE(3, 23, 0)
+  PetscCall(PetscContainerSetCtxDestroy(container, [](auto* address) {
+    delete *reinterpret_cast<T**>(address);
+    return PetscErrorCode{PETSC_SUCCESS};
+  }));
+#else
+  PetscCall(PetscContainerSetUserDestroy(container, [](void* pointer) {
+    delete static_cast<T*>(pointer);
+    return PetscErrorCode{PETSC_SUCCESS};
+  }));
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Runs C++ code, and turns what it throws into a PETSc error.
+template <class Body>
+PetscErrorCode guarded(const Body& body) {
+  PetscFunctionBegin;
+  try {
+    body();
+  } catch (const std::invalid_argument& error) {
+    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_ARG_WRONG, "%s", error.what());
+  } catch (const std::exception& error) {
+    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_LIB, "%s", error.what());
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

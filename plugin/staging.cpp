@@ -1,0 +1,76 @@
+#include "staging.hpp"
+
+#include <string>
+
+namespace sptc::plugin {
+namespace {
+
+/// Copies this rank's part, through the host; the vectors need not share a type or communicator.
+PetscErrorCode copy_local(Vec from, Vec to) {
+  const PetscScalar* source = nullptr;
+  PetscScalar* target = nullptr;
+  PetscInt size = 0;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetLocalSize(from, &size));
+  PetscCall(VecGetArrayRead(from, &source));
+  PetscCall(VecGetArrayWrite(to, &target));
+  PetscCall(PetscArraycpy(target, source, size));
+  PetscCall(VecRestoreArrayWrite(to, &target));
+  PetscCall(VecRestoreArrayRead(from, &source));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode create_device_vector(PetscInt size, Vec* made) {
+  PetscFunctionBegin;
+  PetscCall(VecCreate(PETSC_COMM_SELF, made));
+  PetscCall(VecSetSizes(*made, size, size));
+  PetscCall(VecSetType(*made, VECSEQKOKKOS));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Staging::replace(Vec* v, bool read) {
+  PetscBool suits = PETSC_FALSE;
+  PetscInt size = 0;
+  PetscObject kept = nullptr;
+
+  PetscFunctionBegin;
+  if (matrix_ == nullptr || *v == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscObjectTypeCompareAny(object(*v), &suits, VECSEQKOKKOS, VECMPIKOKKOS, ""));
+  if (suits == PETSC_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecGetLocalSize(*v, &size));
+  const std::string name =
+      "sptc_stand_in_" + std::to_string(stand_ins_++) + "_" + std::to_string(size);
+  PetscCall(PetscObjectQuery(object(matrix_), name.c_str(), &kept));
+  if (kept == nullptr) {
+    Vec made = nullptr;
+    PetscCall(create_device_vector(size, &made));
+    kept = object(made);
+    PetscCall(PetscObjectCompose(object(matrix_), name.c_str(), kept));
+    PetscCall(VecDestroy(&made));
+  }
+  auto* stand_in = reinterpret_cast<Vec>(kept);
+  if (read) PetscCall(copy_local(*v, stand_in));
+  *v = stand_in;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Staging::input(Vec* v) { return replace(v, true); }
+
+PetscErrorCode Staging::output(Vec* v, bool also_read) {
+  PetscFunctionBegin;
+  output_ = *v;
+  PetscCall(replace(v, also_read));
+  output_stand_in_ = *v;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Staging::finish() {
+  PetscFunctionBegin;
+  if (output_stand_in_ != output_) PetscCall(copy_local(output_stand_in_, output_));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,33 @@
+// aijkokkos takes vectors of type kokkos only. This stands copies in for any others.
+#pragma once
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+PetscErrorCode create_device_vector(PetscInt size, Vec* made);
+
+/// Serves one operation. The copies stay with the matrix, for the next.
+class Staging {
+ public:
+  /// Given a null matrix, it leaves all vectors as they are.
+  explicit Staging(Mat A) : matrix_(A) {}
+
+  /// These replace the vector, which may be null, by its stand-in if it needs one.
+  PetscErrorCode input(Vec* v);
+  PetscErrorCode output(Vec* v, bool also_read);
+  /// Copies the output back.
+  PetscErrorCode finish();
+
+  bool used() const { return stand_ins_ > 0; }
+
+ private:
+  PetscErrorCode replace(Vec* v, bool read);
+
+  Mat matrix_;
+  int stand_ins_ = 0;
+  Vec output_ = nullptr;
+  Vec output_stand_in_ = nullptr;
+};
+
+}  // namespace sptc::plugin

@@ -1,0 +1,193 @@
+#include "support.hpp"
+
+#include <cmath>
+#include <sstream>
+
+namespace test {
+namespace {
+
+OwnedVec make_vec(Mat A, bool right, const Vector& values, VecType type) {
+  OwnedVec v;
+  OK(MatCreateVecs(A, right ? v.out() : nullptr, right ? nullptr : v.out()));
+  PetscInt first = 0;
+  PetscInt end = 0;
+  OK(VecGetOwnershipRange(v, &first, &end));
+  if (type != nullptr) {
+    OK(VecDestroy(v.out()));
+    OK(VecCreate(PetscObjectComm(reinterpret_cast<PetscObject>(A)), v.out()));
+    OK(VecSetSizes(v, end - first, PETSC_DETERMINE));
+    OK(VecSetType(v, type));
+  }
+  PetscScalar* array = nullptr;
+  OK(VecGetArrayWrite(v, &array));
+  std::copy(values.begin() + first, values.begin() + end, array);
+  OK(VecRestoreArrayWrite(v, &array));
+  return v;
+}
+
+/// Plain, with a separate addend, and adding in place; one after the other.
+Vector three_products(Mat A, bool transposed, VecType type) {
+  PetscInt rows = 0;
+  PetscInt columns = 0;
+  OK(MatGetSize(A, transposed ? &columns : &rows, transposed ? &rows : &columns));
+  const OwnedVec x = make_vec(A, !transposed, random_vector(columns), type);
+  const OwnedVec addend = make_vec(A, transposed, ramp(rows), type);
+  Vector all;
+  for (int form = 0; form < 3; ++form) {
+    const OwnedVec y =
+        make_vec(A, transposed, form == 2 ? random_vector(rows, 3) : Vector(rows, NAN), type);
+    if (form == 0) {
+      OK((transposed ? MatMultTranspose : MatMult)(A, x, y));
+    } else {
+      OK((transposed ? MatMultTransposeAdd : MatMultAdd)(A, x, form == 1 ? addend : y, y));
+    }
+    for (const double value : gathered(y)) all.push_back(value);
+  }
+  return all;
+}
+
+}  // namespace
+
+ScopedOptions::ScopedOptions(const std::string& text) {
+  OK(PetscOptionsInsertString(nullptr, text.c_str()));
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    if (word[0] == '-') names_.push_back(word);
+  }
+}
+
+ScopedOptions::~ScopedOptions() {
+  for (const std::string& name : names_) OK(PetscOptionsClearValue(nullptr, name.c_str()));
+}
+
+int ranks() {
+  int size = 0;
+  MPI_Comm_size(PETSC_COMM_WORLD, &size);
+  return size;
+}
+
+bool on_gpu() {
+  MatType type = nullptr;
+  const OwnedMat A = empty_mat(MATAIJSPTC, 1, 1);
+  OK(MatGetType(A, &type));
+  return std::string(type).find("kokkos") != std::string::npos;
+}
+
+OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns, MPI_Comm comm) {
+  OwnedMat A;
+  OK(MatCreate(comm, A.out()));
+  OK(MatSetSizes(A, PETSC_DECIDE, PETSC_DECIDE, rows, columns));
+  OK(MatSetType(A, type));
+  return A;
+}
+
+OwnedMat make_mat(const char* type, const Matrix& matrix, MPI_Comm comm) {
+  OwnedMat A = empty_mat(type, static_cast<PetscInt>(matrix.rows),
+                         static_cast<PetscInt>(matrix.columns), comm);
+  OK(MatSetUp(A));
+  OK(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscInt first = 0;
+  PetscInt end = 0;
+  OK(MatGetOwnershipRange(A, &first, &end));
+  for (PetscInt row = first; row < end; ++row) {
+    for (auto e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
+      OK(MatSetValue(A, row, matrix.indices[e], matrix.values[e], ADD_VALUES));
+    }
+  }
+  assemble(A);
+  OK(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
+  OK(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  return A;
+}
+
+void assemble(Mat A) {
+  OK(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+  OK(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+}
+
+OwnedVec right_vec(Mat A, const Vector& values, VecType type) {
+  return make_vec(A, true, values, type);
+}
+OwnedVec left_vec(Mat A, const Vector& values, VecType type) {
+  return make_vec(A, false, values, type);
+}
+
+Vector gathered(Vec v) {
+  PetscInt size = 0;
+  PetscInt first = 0;
+  PetscInt end = 0;
+  const PetscScalar* array = nullptr;
+  OK(VecGetSize(v, &size));
+  OK(VecGetOwnershipRange(v, &first, &end));
+  Vector values(size);
+  OK(VecGetArrayRead(v, &array));
+  std::copy(array, array + (end - first), values.begin() + first);
+  OK(VecRestoreArrayRead(v, &array));
+  if (size > 0) {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(size), MPI_DOUBLE, MPI_SUM,
+                  PetscObjectComm(reinterpret_cast<PetscObject>(v)));
+  }
+  return values;
+}
+
+Vector product(Mat A, const Vector& x, bool transposed) {
+  PetscInt rows = 0;
+  OK(MatGetSize(A, transposed ? nullptr : &rows, transposed ? &rows : nullptr));
+  const OwnedVec y = make_vec(A, transposed, Vector(rows, NAN), nullptr);
+  OK((transposed ? MatMultTranspose : MatMult)(A, make_vec(A, !transposed, x, nullptr), y));
+  return gathered(y);
+}
+
+PetscInt64 own_products(Mat A) {
+  PetscInt64 count = 0;
+  OK(MatSptcGetProductCounts(A, &count, nullptr));
+  return count;
+}
+
+void expect_same_products(Mat ours, Mat plain, VecType type) {
+  const PetscInt64 before = own_products(ours);
+  PetscReal norm = 0;
+  OK(MatNorm(plain, NORM_FROBENIUS, &norm));
+  for (const bool transposed : {false, true}) {
+    EXPECT_THAT(three_products(ours, transposed, type),
+                testing::Pointwise(testing::DoubleNear(1e-12 * (1 + norm)),
+                                   three_products(plain, transposed, nullptr)))
+        << (transposed ? "transposed" : "plain");
+  }
+  EXPECT_EQ(own_products(ours) - before, 6);
+}
+
+std::string viewed(const std::function<PetscErrorCode(PetscViewer)>& view) {
+  FILE* file = std::tmpfile();
+  PetscViewer viewer = nullptr;
+  OK(PetscViewerASCIIOpenWithFILE(PETSC_COMM_WORLD, file, &viewer));
+  OK(PetscViewerPushFormat(viewer, PETSC_VIEWER_ASCII_INFO));
+  OK(view(viewer));
+  OK(PetscViewerPopFormat(viewer));
+  OK(PetscViewerDestroy(&viewer));
+  std::string text(1 << 18, '\0');
+  std::rewind(file);
+  EXPECT_LT(std::fread(text.data(), 1, text.size(), file), text.size());
+  std::fclose(file);
+  MPI_Bcast(text.data(), static_cast<int>(text.size()), MPI_CHAR, 0, PETSC_COMM_WORLD);
+  return text.substr(0, text.find('\0'));
+}
+
+std::string viewed(Mat A) {
+  return viewed([A](PetscViewer viewer) { return MatView(A, viewer); });
+}
+
+std::string error_of(const std::function<PetscErrorCode()>& call) {
+  std::string message;
+  const auto handler = [](MPI_Comm, int, const char*, const char*, PetscErrorCode code,
+                          PetscErrorType type, const char* text, void* context) {
+    if (type == PETSC_ERROR_INITIAL) *static_cast<std::string*>(context) = text;
+    return code;
+  };
+  OK(PetscPushErrorHandler(handler, &message));
+  EXPECT_NE(call(), 0);
+  OK(PetscPopErrorHandler());
+  return message;
+}
+
+}  // namespace test

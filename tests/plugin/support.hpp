@@ -1,0 +1,74 @@
+// PETSc objects for tests, and the comparison of an aijsptc matrix with a plain aij one.
+#pragma once
+
+#include <gmock/gmock.h>
+#include <petscsptc.h>
+
+#include <functional>
+
+#include "support/matrices.hpp"
+
+/// An error on one rank would leave the others waiting, so it ends the run.
+#define OK(...) PetscCallAbort(PETSC_COMM_WORLD, __VA_ARGS__)
+
+namespace test {
+
+template <class Object, PetscErrorCode (*Destroy)(Object*)>
+class Owned {
+ public:
+  Owned() = default;
+  Owned(Owned&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  ~Owned() { OK(Destroy(&object_)); }
+
+  operator Object() const { return object_; }  // NOLINT(google-explicit-constructor)
+  Object* out() { return &object_; }
+
+ private:
+  Object object_ = nullptr;
+};
+
+using OwnedMat = Owned<Mat, MatDestroy>;
+using OwnedVec = Owned<Vec, VecDestroy>;
+
+/// Adds to the options database until the end of the scope.
+class ScopedOptions {
+ public:
+  explicit ScopedOptions(const std::string& text);
+  ScopedOptions(const ScopedOptions&) = delete;
+  ScopedOptions& operator=(const ScopedOptions&) = delete;
+  ~ScopedOptions();
+
+ private:
+  std::vector<std::string> names_;
+};
+
+int ranks();
+bool on_gpu();
+
+OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns,
+                   MPI_Comm comm = PETSC_COMM_WORLD);
+/// New entries may be inserted later.
+OwnedMat make_mat(const char* type, const Matrix& matrix, MPI_Comm comm = PETSC_COMM_WORLD);
+void assemble(Mat A);
+
+/// A vector that A multiplies, or one that it gives; on the host if `type` is VECSTANDARD.
+OwnedVec right_vec(Mat A, const Vector& values, VecType type = nullptr);
+OwnedVec left_vec(Mat A, const Vector& values, VecType type = nullptr);
+/// The whole vector, on every rank.
+Vector gathered(Vec v);
+
+/// A * x or its transpose, into a vector full of NaN.
+Vector product(Mat A, const Vector& x, bool transposed = false);
+
+PetscInt64 own_products(Mat A);
+/// Compares all four products, and checks that sptc's kernels did those of `ours`.
+void expect_same_products(Mat ours, Mat plain, VecType type = nullptr);
+
+/// What `view` writes in the format ascii_info, on every rank.
+std::string viewed(const std::function<PetscErrorCode(PetscViewer)>& view);
+std::string viewed(Mat A);
+
+/// The message of the error that a call raises.
+std::string error_of(const std::function<PetscErrorCode()>& call);
+
+}  // namespace test
