@@ -2,6 +2,8 @@ add_library(sptc_petsc SHARED
   aijsptc.cpp
   block_product.cpp
   derived.cpp
+  host_vectors.cpp
+  mixed_vectors.cpp
   operator.cpp
   options.cpp
   pcsptc.cpp

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "hooks.hpp"
+#include "options.hpp"
 #include "petscsptc.h"
 
 namespace sptc::plugin {

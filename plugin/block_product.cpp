@@ -158,7 +158,7 @@ PetscErrorCode prepare_block(const Parent& parent, Mat A) {
 PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
                              Vec y) {
   OperatorPtr op;
-  Staging staging(parent.on_gpu ? A : nullptr);
+  Staging staging(parent.on_gpu ? object(A) : nullptr);
 
   PetscFunctionBegin;
   PetscCall(get_operator(A, &op));

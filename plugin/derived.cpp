@@ -1,23 +1,18 @@
 #include "derived.hpp"
 
 #include "aijsptc.hpp"
+#include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
 
-constexpr const char* displaced_symbolic = "MatSptcDisplacedSymbolic_C";
-
-PetscErrorCode symbolic_product(Mat C) {
-  PetscErrorCode (*symbolic)(Mat) = nullptr;
+PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   Heritage heritage;
 
   PetscFunctionBegin;
   for (Mat factor : {C->product->A, C->product->B, C->product->C})
     PetscCall(heritage.take_from(factor));
-  PetscCall(PetscObjectQueryFunction(object(C), displaced_symbolic, &symbolic));
-  PetscCall(PetscObjectComposeFunction(object(C), displaced_symbolic, nullptr));
-  C->ops->productsymbolic = symbolic;
-  PetscCall(symbolic(C));
+  PetscCall(displaced(C));
   PetscCall(heritage.pass_to(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -25,18 +20,18 @@ PetscErrorCode symbolic_product(Mat C) {
 }  // namespace
 
 PetscErrorCode Heritage::take_from(Mat A) {
-  OperatorPtr op;
-
   PetscFunctionBegin;
-  if (options_ || A == nullptr || !is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(get_operator(A, &op));
-  if (!op->off_diagonal) options_ = op->options();
+  if (operator_ || A == nullptr || !is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  source_ = A;
+  PetscCall(get_operator(A, &operator_));
+  if (operator_->off_diagonal) operator_.reset();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode Heritage::pass_to(Mat derived) const {
   PetscFunctionBegin;
-  if (options_ && derived != nullptr) PetscCall(adopt(derived, *options_));
+  if (!operator_ || derived == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(derived == source_ ? attach(derived, operator_) : adopt(derived, operator_->options()));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,13 +57,7 @@ PetscErrorCode attach_blocks(Mat A) {
 }
 
 PetscErrorCode adopt_after_symbolic_product(Mat C) {
-  PetscErrorCode (*symbolic)(Mat) = C->ops->productsymbolic;
-
-  PetscFunctionBegin;
-  if (symbolic == nullptr || symbolic == symbolic_product) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectComposeFunction(object(C), displaced_symbolic, symbolic));
-  C->ops->productsymbolic = symbolic_product;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return wrap<symbolic_product>(C->ops->productsymbolic);
 }
 
 }  // namespace sptc::plugin

@@ -2,13 +2,11 @@
 // too.
 #pragma once
 
-#include <optional>
-
 #include "operator.hpp"
 
 namespace sptc::plugin {
 
-/// A matrix's options, taken before an operation that may remake it.
+/// What a matrix passes on, taken before an operation that may remake the matrix itself.
 class Heritage {
  public:
   /// Does nothing if the matrix is null or not aijsptc, or if there is a heritage already.
@@ -16,7 +14,8 @@ class Heritage {
   PetscErrorCode pass_to(Mat derived) const;
 
  private:
-  std::optional<Options> options_;
+  Mat source_ = nullptr;
+  OperatorPtr operator_;
 };
 
 /// PETSc replaces a parallel matrix's blocks now and then, so this is called before each use.

@@ -1,16 +1,14 @@
 // The entries that aijsptc puts into a matrix's function table.
 #pragma once
 
-#include <petscdm.h>
-
 #include <tuple>
 
 #include "aijsptc.hpp"
 #include "block_product.hpp"
 #include "derived.hpp"
-#include "options.hpp"
-#include "staging.hpp"
+#include "host_vectors.hpp"
 #include "summary.hpp"
+#include "wrap.hpp"
 
 namespace sptc::plugin {
 
@@ -35,7 +33,7 @@ class Hooks {
     replace(&_MatOps::multtranspose, mult<true>);
     replace(&_MatOps::multadd, multadd<false>);
     replace(&_MatOps::multtransposeadd, multadd<true>);
-    replace(&_MatOps::view, view<false>);
+    PetscCall(wrap<view>(A->ops->view));
     replace(&_MatOps::destroy, destroy);
     replace(&_MatOps::duplicate, derive<&_MatOps::duplicate, MatDuplicateOption, Mat*>);
     replace(&_MatOps::transpose, derive<&_MatOps::transpose, MatReuse, Mat*>);
@@ -43,6 +41,7 @@ class Hooks {
     replace(&_MatOps::createsubmatrix, derive<&_MatOps::createsubmatrix, IS, IS, MatReuse, Mat*>);
     replace(&_MatOps::getmultiprocblock,
             derive<&_MatOps::getmultiprocblock, MPI_Comm, MatReuse, Mat*>);
+    replace(&_MatOps::axpy, axpy);
     replace(&_MatOps::createsubmatrices, derive_many<&_MatOps::createsubmatrices>);
     replace(&_MatOps::createsubmatricesmpi, derive_many<&_MatOps::createsubmatricesmpi>);
     replace(&_MatOps::creatempimatconcatenateseqmat, concatenate);
@@ -55,9 +54,7 @@ class Hooks {
       PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
     }
     if constexpr (OnGpu && !Parallel) {
-      replace(&_MatOps::getdiagonal, get_diagonal);
-      replace(&_MatOps::diagonalscale, diagonal_scale);
-      replace(&_MatOps::diagonalset, diagonal_set);
+      PetscCall(accept_host_vectors(A));
       if constexpr (!PetscDefined(USE_COMPLEX)) {
         replace(&_MatOps::multhermitiantranspose, mult<true>);
         replace(&_MatOps::multhermitiantransposeadd, multadd<true>);
@@ -69,10 +66,7 @@ class Hooks {
     PetscCall(PetscObjectComposeFunction(object(A), (pair + "_C").c_str(), choose_product));
     PetscCall(PetscObjectComposeFunction(object(A), (pair + "_" + parent_type + "_C").c_str(),
                                          choose_product));
-    if (Parallel && A->assembled == PETSC_TRUE) {
-      PetscCall(attach_blocks(A));
-      PetscCall(wrap_grid_view(A));
-    }
+    if (Parallel && A->assembled == PETSC_TRUE) PetscCall(attach_blocks(A));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
@@ -123,7 +117,8 @@ class Hooks {
     PetscFunctionBegin;
     PetscCall(parent_.assemblyend(A, mode));
     if (mode == MAT_FINAL_ASSEMBLY && installed(A)) PetscCall(attach_blocks(A));
-    PetscCall(wrap_grid_view(A));
+    // A DMDA gives its parallel matrices a view of its own once they are made.
+    PetscCall(wrap<view>(A->ops->view));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
@@ -169,6 +164,17 @@ class Hooks {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
+  /// Given another pattern, PETSc may put a new matrix in Y's place.
+  static PetscErrorCode axpy(Mat Y, PetscScalar factor, Mat X, MatStructure structure) {
+    Heritage heritage;
+
+    PetscFunctionBegin;
+    PetscCall(heritage.take_from(Y));
+    PetscCall(parent_.axpy(Y, factor, X, structure));
+    PetscCall(heritage.pass_to(Y));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
   static PetscErrorCode choose_product(Mat C) {
     PetscFunctionBegin;
     PetscCall(parent_.productsetfromoptions(C));
@@ -193,35 +199,6 @@ class Hooks {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
-  static PetscErrorCode get_diagonal(Mat A, Vec diagonal) {
-    Staging staging(A);
-
-    PetscFunctionBegin;
-    PetscCall(staging.output(&diagonal, false));
-    PetscCall(parent_.getdiagonal(A, diagonal));
-    PetscCall(staging.finish());
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-
-  static PetscErrorCode diagonal_scale(Mat A, Vec left, Vec right) {
-    Staging staging(A);
-
-    PetscFunctionBegin;
-    PetscCall(staging.input(&left));
-    PetscCall(staging.input(&right));
-    PetscCall(parent_.diagonalscale(A, left, right));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-
-  static PetscErrorCode diagonal_set(Mat A, Vec diagonal, InsertMode mode) {
-    Staging staging(A);
-
-    PetscFunctionBegin;
-    PetscCall(staging.input(&diagonal));
-    PetscCall(parent_.diagonalset(A, diagonal, mode));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-
   static PetscErrorCode set_from_options(Mat A, OptionItems items) {
     PetscFunctionBegin;
     if (parent_.setfromoptions != nullptr) PetscCall(parent_.setfromoptions(A, items));
@@ -229,29 +206,14 @@ class Hooks {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
-  /// A DMDA gives its parallel matrices a viewer of its own once they are made.
-  static PetscErrorCode wrap_grid_view(Mat A) {
-    DM dm = nullptr;
-    PetscBool grid = PETSC_FALSE;
-
-    PetscFunctionBegin;
-    if (A->ops->view == view<false> || A->ops->view == view<true>)
-      PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(MatGetDM(A, &dm));
-    if (dm != nullptr) PetscCall(PetscObjectTypeCompare(object(dm), DMDA, &grid));
-    if (grid == PETSC_TRUE && grid_view_ == nullptr) grid_view_ = A->ops->view;
-    if (grid_view_ != nullptr && A->ops->view == grid_view_) A->ops->view = view<true>;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-
-  template <bool OnGrid>
-  static PetscErrorCode view(Mat A, PetscViewer viewer) {
+  static PetscErrorCode view(PetscErrorCode (*displaced)(Mat, PetscViewer), Mat A,
+                             PetscViewer viewer) {
     PetscBool text = PETSC_FALSE;
     PetscViewerFormat format = PETSC_VIEWER_DEFAULT;
     OperatorPtr op;
 
     PetscFunctionBegin;
-    PetscCall((OnGrid ? grid_view_ : parent_.view)(A, viewer));
+    PetscCall(displaced(A, viewer));
     PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &text));
     PetscCall(PetscViewerGetFormat(viewer, &format));
     if (text == PETSC_FALSE || !installed(A) || A->factortype != MAT_FACTOR_NONE ||
@@ -287,7 +249,6 @@ class Hooks {
   friend class Hooks<!Parallel, OnGpu>;
 
   static inline _MatOps parent_{};
-  static inline PetscErrorCode (*grid_view_)(Mat, PetscViewer) = nullptr;
   static inline PetscErrorCode (*parent_retrieve_values_)(Mat) = nullptr;
 };
 

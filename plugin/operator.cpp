@@ -44,7 +44,7 @@ void Operator::name_after(Mat A) {
   if (!label_.empty()) return;
   const char* name = object(A)->name != nullptr ? object(A)->name : object(A)->prefix;
   label_ = std::to_string(A->rmap->N) + " x " + std::to_string(A->cmap->N);
-  if (name != nullptr) label_ += " (" + std::string(name) + ")";
+  if (name != nullptr) label_.append(" (").append(name).append(")");
 }
 
 void Operator::values_changed() {

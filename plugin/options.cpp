@@ -70,7 +70,6 @@ PetscErrorCode read_mat_options(Mat A, Options* options) {
 }
 
 // PETSc's macros expect the first parameter to have this name.
-// NOLINTNEXTLINE(readability-identifier-naming)
 PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name, const char* text,
                                const char* value) {
   std::array<char, 64> ignored{};

@@ -1,4 +1,6 @@
 #include "aijsptc.hpp"
+#include "host_vectors.hpp"
+#include "mixed_vectors.hpp"
 #include "options.hpp"
 #include "pcsptc.hpp"
 #include "petscsptc.h"
@@ -29,6 +31,10 @@ PetscErrorCode SptcRegister() {
              static_cast<int>(minor));
   PetscCall(sptc::plugin::register_aijsptc());
   PetscCall(sptc::plugin::register_pcsptc());
+  if (SPTC_PETSC_ON_GPU) {
+    PetscCall(sptc::plugin::register_host_vector_support());
+    PetscCall(sptc::plugin::register_mixed_vector_support());
+  }
   PetscCall(sptc::plugin::complete_type_options());
   PetscCall(sptc::plugin::start_summary());
   PetscCall(PetscRegisterFinalize(forget_registration));
@@ -37,5 +43,4 @@ PetscErrorCode SptcRegister() {
 }
 
 /// PETSc derives this name from that of the file given to -dll_append.
-// NOLINTNEXTLINE(readability-identifier-naming)
 PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_sptc_petsc() { return SptcRegister(); }

@@ -2,12 +2,11 @@
 
 #include <petsc/private/kspimpl.h>
 
-#include "petsc_versions.hpp"
+#include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
 
-constexpr const char* displaced_solve = "KSPSptcDisplacedSolve_C";
 /// Each restart gains the digits of the narrow type, less those that the matrix's condition takes.
 constexpr int most_restarts = 30;
 
@@ -42,12 +41,8 @@ bool met_tolerance(KSP ksp) {
          ksp->reason == KSP_CONVERGED_HAPPY_BREAKDOWN;
 }
 
-PetscErrorCode solve_and_verify(KSP ksp) {
-  PetscErrorCode (*solve)(KSP) = nullptr;
-
+PetscErrorCode solve_and_verify(PetscErrorCode (*solve)(KSP), KSP ksp) {
   PetscFunctionBegin;
-  PetscCall(PetscObjectQueryFunction(object(ksp), displaced_solve, &solve));
-  PetscCall(PetscObjectComposeFunction(object(ksp), displaced_solve, nullptr));
   ksp->ops->solve = solve;
   PetscCall(solve(ksp));
   if (!met_tolerance(ksp) || ksp->normtype == KSP_NORM_NONE) PetscFunctionReturn(PETSC_SUCCESS);
@@ -86,10 +81,7 @@ PetscErrorCode verify_next_solve(KSP ksp) {
   PetscCall(PetscObjectTypeCompareAny(object(ksp), &stays_right, KSPPREONLY, KSPRICHARDSON,
                                       KSPCHEBYSHEV, KSPCG, KSPFCG, KSPFGMRES, KSPGCR, KSPFBCGS,
                                       ""));
-  if (stays_right == PETSC_TRUE || ksp->ops->solve == solve_and_verify)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectComposeFunction(object(ksp), displaced_solve, ksp->ops->solve));
-  ksp->ops->solve = solve_and_verify;
+  if (stays_right == PETSC_FALSE) PetscCall(wrap<solve_and_verify>(ksp->ops->solve));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

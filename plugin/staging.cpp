@@ -23,6 +23,11 @@ PetscErrorCode copy_local(Vec from, Vec to) {
 
 }  // namespace
 
+bool is_kokkos(Vec v) {
+  const std::string_view type = object(v)->type_name;
+  return type == VECSEQKOKKOS || type == VECMPIKOKKOS;
+}
+
 PetscErrorCode create_device_vector(PetscInt size, Vec* made) {
   PetscFunctionBegin;
   PetscCall(VecCreate(PETSC_COMM_SELF, made));
@@ -32,23 +37,20 @@ PetscErrorCode create_device_vector(PetscInt size, Vec* made) {
 }
 
 PetscErrorCode Staging::replace(Vec* v, bool read) {
-  PetscBool suits = PETSC_FALSE;
   PetscInt size = 0;
   PetscObject kept = nullptr;
 
   PetscFunctionBegin;
-  if (matrix_ == nullptr || *v == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscObjectTypeCompareAny(object(*v), &suits, VECSEQKOKKOS, VECMPIKOKKOS, ""));
-  if (suits == PETSC_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
+  if (owner_ == nullptr || *v == nullptr || is_kokkos(*v)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecGetLocalSize(*v, &size));
   const std::string name =
       "sptc_stand_in_" + std::to_string(stand_ins_++) + "_" + std::to_string(size);
-  PetscCall(PetscObjectQuery(object(matrix_), name.c_str(), &kept));
+  PetscCall(PetscObjectQuery(owner_, name.c_str(), &kept));
   if (kept == nullptr) {
     Vec made = nullptr;
     PetscCall(create_device_vector(size, &made));
     kept = object(made);
-    PetscCall(PetscObjectCompose(object(matrix_), name.c_str(), kept));
+    PetscCall(PetscObjectCompose(owner_, name.c_str(), kept));
     PetscCall(VecDestroy(&made));
   }
   auto* stand_in = reinterpret_cast<Vec>(kept);

@@ -5,13 +5,15 @@
 
 namespace sptc::plugin {
 
+bool is_kokkos(Vec v);
+
 PetscErrorCode create_device_vector(PetscInt size, Vec* made);
 
-/// Serves one operation. The copies stay with the matrix, for the next.
+/// Serves one operation. The copies stay with the owner, for the next.
 class Staging {
  public:
-  /// Given a null matrix, it leaves all vectors as they are.
-  explicit Staging(Mat A) : matrix_(A) {}
+  /// Given a null owner, it leaves all vectors as they are.
+  explicit Staging(PetscObject owner) : owner_(owner) {}
 
   /// These replace the vector, which may be null, by its stand-in if it needs one.
   PetscErrorCode input(Vec* v);
@@ -24,7 +26,7 @@ class Staging {
  private:
   PetscErrorCode replace(Vec* v, bool read);
 
-  Mat matrix_;
+  PetscObject owner_;
   int stand_ins_ = 0;
   Vec output_ = nullptr;
   Vec output_stand_in_ = nullptr;

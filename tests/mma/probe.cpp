@@ -6,6 +6,7 @@ namespace sptc::detail::SPTC_BACKEND {
 
 template <class Shape>
 struct Probe {
+  static constexpr int blocks = 1;
   static constexpr int block_warps = 4;
   LaneOperands<Shape>* lanes;
 
@@ -30,6 +31,7 @@ struct Probe {
 
 template <class Input>
 struct RoundingProbe {
+  static constexpr int blocks = 1;
   static constexpr int block_warps = 4;
   std::uint32_t* words;
 

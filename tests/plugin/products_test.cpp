@@ -25,6 +25,23 @@ TEST(Products, TakeHostVectors) {
   EXPECT_EQ(viewed(A).find("copied vectors to the GPU") != std::string::npos, on_gpu());
 }
 
+TEST(Vectors, FromTheMatrixMixWithHostOnes) {
+  const OwnedMat A = make_mat(MATAIJSPTC, identity(3));
+  const OwnedVec ours = left_vec(A, {1, 2, 3});
+  OwnedVec host = left_vec(A, {1, 0, -1}, VECSTANDARD);
+  PetscScalar dot = 0;
+  PetscReal norm_squared = 0;
+  OK(VecDotNorm2(ours, host, &dot, &norm_squared));
+  EXPECT_EQ((Vector{dot, norm_squared}), (Vector{-2, 2}));
+  OK(VecMDot(ours, 1, host.out(), &dot));
+  OK(VecMAXPY(ours, 1, &dot, host.out()));
+  OK(VecAXPBYPCZ(ours, 1, 1, 2, host, left_vec(A, {1, 1, 1})));
+  EXPECT_EQ(gathered(ours), (Vector{0, 5, 10}));
+  OK(VecPointwiseMult(ours, ours, host));
+  OK(VecSwap(ours, host));
+  EXPECT_EQ(gathered(host), (Vector{0, 0, -10}));
+}
+
 TEST(Products, OverwriteAnOldNan) {
   const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{1, 2, 0}, {0, 0, 0}, {0, 0, 3}}));
   EXPECT_EQ(product(A, {1, 2, 3}), (Vector{5, 0, 9}));

@@ -41,8 +41,14 @@ struct Solve {
   std::string view;
 };
 
+enum class Vectors {
+  fitting,  ///< all of the kind that suits the matrix
+  host,     ///< the same, but for b and x
+  kokkos,   ///< even for a matrix on the host
+};
+
 /// Solves twice, and describes the second solve, for which the values have changed.
-Solve solve(const char* type, const std::string& options_text, VecType vectors = nullptr) {
+Solve solve(const char* type, const std::string& options_text, Vectors vectors = Vectors::fitting) {
   constexpr PetscInt side = 13;
   const ScopedOptions options("-ksp_rtol 1e-10 -mg_levels_pc_type jacobi -mat_block_size 1 " +
                               options_text);
@@ -50,8 +56,9 @@ Solve solve(const char* type, const std::string& options_text, VecType vectors =
   OK(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, side,
                   side, PETSC_DECIDE, PETSC_DECIDE, 1, 1, nullptr, nullptr, dm.out()));
   OK(DMSetMatType(dm, type));
-  const bool device_vectors = vectors == nullptr && on_gpu() && std::string(type) == MATAIJSPTC;
-  OK(DMSetVecType(dm, device_vectors ? VECKOKKOS : VECSTANDARD));
+  const bool on_device =
+      on_gpu() && (std::string(type) == MATAIJSPTC || vectors == Vectors::kokkos);
+  OK(DMSetVecType(dm, on_device ? VECKOKKOS : VECSTANDARD));
   OK(DMSetUp(dm));
   Owned<KSP, KSPDestroy> ksp;
   OK(KSPCreate(PETSC_COMM_WORLD, ksp.out()));
@@ -62,6 +69,13 @@ Solve solve(const char* type, const std::string& options_text, VecType vectors =
   OwnedVec x;
   OwnedVec r;
   for (OwnedVec* v : {&b, &x, &r}) OK(DMCreateGlobalVector(dm, v->out()));
+  for (OwnedVec* v : {&b, &x}) {
+    PetscInt size = 0;
+    OK(VecGetLocalSize(r, &size));
+    if (vectors == Vectors::host) OK(VecDestroy(v->out()));
+    if (vectors == Vectors::host)
+      OK(VecCreateMPI(PETSC_COMM_WORLD, size, PETSC_DETERMINE, v->out()));
+  }
   OK(VecSet(b, 1));
   OK(KSPSolve(ksp, b, x));
   Mat A = nullptr;
@@ -116,7 +130,20 @@ TEST(Solves, MatchAijUnderEveryPreconditioner) {
     SCOPED_TRACE(pc);
     const Solve plain = solve(MATAIJ, "-pc_type " + pc);
     expect_alike(solve(MATAIJSPTC, "-pc_type " + pc), plain);
-    if (on_gpu()) expect_alike(solve(MATAIJSPTC, "-pc_type " + pc, VECSTANDARD), plain);
+    if (on_gpu()) expect_alike(solve(MATAIJSPTC, "-pc_type " + pc, Vectors::host), plain);
+    if (on_gpu()) {
+      EXPECT_NEAR(solve(MATAIJ, "-pc_type " + pc, Vectors::kokkos).iterations, plain.iterations, 1);
+    }
+  }
+}
+
+TEST(Solves, TakeHostVectorsUnderEveryKrylovMethod) {
+  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA and Kokkos";
+  for (const std::string ksp :
+       {"cg", "bcgs", "minres", "fgmres", "gcr", "pipecg", "tfqmr", "bicg"}) {
+    SCOPED_TRACE(ksp);
+    const std::string options = "-pc_type jacobi -ksp_type " + ksp;
+    expect_alike(solve(MATAIJSPTC, options, Vectors::host), solve(MATAIJ, options));
   }
 }
 

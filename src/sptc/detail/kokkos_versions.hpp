@@ -56,11 +56,24 @@ auto first_column(const View& view) {
   }
 }
 
-/// Kokkos Kernels' own product. Its host kernels ignore the stride of a single vector, so such a
-/// vector is copied.
+/// Kokkos Kernels' own product, kept clear of two faults: cuSPARSE does nothing, in silence, if
+/// there are too many columns for one launch, and the host kernels ignore a single vector's stride.
 template <class Exec, class Scalar, class Matrix, class X, class Y>
 void kokkos_kernels_spmv(const Exec& exec, std::any& cache, const char mode[], const Scalar& alpha,
                          const Matrix& A, const X& x, const Scalar& beta, const Y& y) {
+  if constexpr (int{X::rank} == 2) {
+    constexpr std::size_t most_columns = 65535;
+    if (x.extent(1) > most_columns) {
+      for (std::size_t first = 0; first < x.extent(1); first += most_columns) {
+        const std::pair columns(first, std::min<std::size_t>(first + most_columns, x.extent(1)));
+        std::any unused_cache;
+        kokkos_kernels_spmv<Exec, Scalar, Matrix, X, Y>(
+            exec, unused_cache, mode, alpha, A, Kokkos::subview(x, Kokkos::ALL, columns), beta,
+            Kokkos::subview(y, Kokkos::ALL, columns));
+      }
+      return;
+    }
+  }
   if constexpr (may_be_strided<X> || may_be_strided<Y>) {
     if (x.extent(1) == 1 && (x.stride(0) != 1 || y.stride(0) != 1)) {
       const auto y_copy = contiguous_column(exec, first_column(y));

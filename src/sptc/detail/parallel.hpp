@@ -39,6 +39,13 @@ std::int64_t sum_over(const Exec& exec, const char* label, std::int64_t count, c
   return sum;
 }
 
+template <class Exec, class View, class Test>
+std::int64_t count_if(const Exec& exec, const View& items, const Test& test) {
+  return sum_over(
+      exec, "sptc::count_if", static_cast<std::int64_t>(items.size()),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) { sum += test(items(i)) ? 1 : 0; });
+}
+
 template <class View, class Count>
 struct PrefixSum {
   using value_type = std::int64_t;

@@ -1,6 +1,6 @@
 // Spreads a kernel's items over the warps of a GPU.
 //
-// Each multiprocessor gets one block and one contiguous stretch of the items, so that data which
+// Each block fills half or all of a multiprocessor and takes one stretch of the items, so data that
 // neighbouring items share stays in its L1; small blocks would scatter them over the chip, and
 // gathers would then be bound by the requests that L2 can serve. The warps of a block draw shares
 // from a counter, smaller ones towards the end, so that they finish together.
@@ -24,7 +24,7 @@ SPTC_WARP std::uint32_t draw(std::uint32_t* shared_counter, std::uint32_t count)
 }
 
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::block_warps* warp_size, 1)
+__global__ void __launch_bounds__(Kernel::block_warps* warp_size, Kernel::blocks)
     run_warps(const __grid_constant__ Kernel kernel, std::uint32_t items, std::uint32_t per_block,
               std::uint32_t largest_share) {
   constexpr std::uint32_t shares_of_the_rest = 64;
@@ -57,7 +57,7 @@ void launch(void* stream, std::uint32_t items, int largest_share, const Kernel& 
   int multiprocessors = 0;
   require(cudaGetDevice(&device));
   require(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  const auto per_block = divide_up<std::uint32_t>(items, multiprocessors);
+  const auto per_block = divide_up<std::uint32_t>(items, multiprocessors * Kernel::blocks);
   const auto warps = smaller<std::uint32_t>(per_block, Kernel::block_warps);
   run_warps<<<divide_up(items, per_block), warps * warp_size, 0,
               static_cast<cudaStream_t>(stream)>>>(kernel, items, per_block, largest_share);

@@ -2,8 +2,8 @@
 //
 // A kernel is a functor in the namespace `SPTC_BACKEND`, whose source file is compiled once for
 // each back end. A whole warp calls its `SPTC_WARP void operator()(std::uint32_t first, int count)
-// const` for a share of consecutive items; `block_warps` says how many warps a multiprocessor is to
-// hold. Both back ends offer, in the namespace `warp`:
+// const` for a share of consecutive items. A multiprocessor is to hold `blocks` blocks of
+// `block_warps` warps. Both back ends offer, in the namespace `warp`:
 //
 //   launch(stream, items, largest_share, kernel)
 //   lane()                          0 to 31

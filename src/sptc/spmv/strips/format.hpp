@@ -115,7 +115,8 @@ struct Arguments {
   const std::int16_t* exponents;  ///< for each step and lane
   double* partial_sums;
   std::uint32_t step_count;
-  int height;  ///< of the tallest strip
+  int height;                ///< of the tallest strip
+  bool mostly_single_steps;  ///< whether most steps are whole tiles
   Scalar alpha;
   const Scalar* x;
   Scalar beta;

@@ -8,7 +8,10 @@
 namespace sptc::detail::SPTC_BACKEND {
 
 /// `Sums` is a class of sums.hpp, and `Height` at least that of the matrix's tallest strip.
-template <class Sums, class Scalar, int Height>
+///
+/// Tiles of one step have no pipeline to hide their waits; only more warps can. So for matrices
+/// made mostly of those, the `Crowded` kernel gives up the pipeline's registers for a second block.
+template <class Sums, class Scalar, int Height, bool Crowded>
 class StripsKernel {
   using Step = strips::Step;
   using Kind = strips::Kind;
@@ -36,9 +39,12 @@ class StripsKernel {
 
  public:
   /// As many as leave each lane the registers for a step's values and x.
-  static constexpr int block_warps = sizeof(Values) + sizeof(Gathered) <= 80    ? 32
-                                     : sizeof(Values) + sizeof(Gathered) <= 128 ? 24
-                                                                                : 16;
+  static constexpr int step_bytes = sizeof(Values) + sizeof(Gathered);
+  static constexpr int blocks = Crowded ? 2 : 1;
+  static constexpr int block_warps = Crowded             ? (step_bytes <= 48 ? 24 : 20)
+                                     : step_bytes <= 80  ? 32
+                                     : step_bytes <= 128 ? 24
+                                                         : 16;
 
   explicit StripsKernel(const strips::Arguments<Scalar>& arguments) : in_(arguments) {}
 
@@ -60,7 +66,11 @@ class StripsKernel {
         });
       } else {
         Tile tile;
-        full_steps(seen, i, step, tile);
+        if constexpr (Crowded) {
+          full_steps_one_by_one(seen, i, step, tile);
+        } else {
+          full_steps(seen, i, step, tile);
+        }
         with_count<full>(step.slots(), [&](auto slots) {
           output = last_step<decltype(slots)::value, false>(step, first + i, tile);
         });
@@ -107,6 +117,17 @@ class StripsKernel {
       values = load_values<full, Sums, Height>(record(step), step);
     }
     add(values, convert<full, false>(x, tile), step, tile);
+  }
+
+  SPTC_WARP void full_steps_one_by_one(const Step& seen, int& i, Step& step, Tile& tile) const {
+    do {
+      const Offsets offsets = load_offsets<full>(record(step), step);
+      const Values values = load_values<full, Sums, Height>(record(step), step);
+      const Step next = step_at(seen, ++i);
+      prefetch(next);
+      add(values, convert<full, false>(gather<full, full>(in_.x, step, offsets), tile), step, tile);
+      step = next;
+    } while (!step.is(Step::last));
   }
 
   template <int Slots, bool Only>
@@ -183,10 +204,10 @@ class StripsKernel {
   strips::Arguments<Scalar> in_;
 };
 
-template <class Sums, int Height, class Scalar>
+template <class Sums, int Height, bool Crowded = false, class Scalar>
 void launch_strips(void* stream, const strips::Arguments<Scalar>& arguments) {
   warp::launch(stream, arguments.step_count, arguments.warp_steps,
-               StripsKernel<Sums, Scalar, Height>(arguments));
+               StripsKernel<Sums, Scalar, Height, Crowded>(arguments));
 }
 
 }  // namespace sptc::detail::SPTC_BACKEND

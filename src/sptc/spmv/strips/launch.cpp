@@ -18,7 +18,12 @@ struct DefaultSums<mma::Fp64>
     : TensorSums<mma::Dense<mma::Fp64, 8, 4>, mma::Dense<mma::Fp64, 8, 4>> {};
 
 template <class Sums, class Scalar>
-void launch_by_height(void* stream, const strips::Arguments<Scalar>& arguments) {
+void launch_fitting_kernel(void* stream, const strips::Arguments<Scalar>& arguments) {
+  if constexpr (Sums::Input::packed == 2) {
+    if (arguments.height == 1 && arguments.mostly_single_steps) {
+      return launch_strips<Sums, 1, true>(stream, arguments);
+    }
+  }
   if (arguments.height == 1) {
     launch_strips<Sums, 1>(stream, arguments);
   } else {
@@ -31,9 +36,9 @@ void run_strips(void* stream, Precision precision, strips::Units units,
                 const strips::Arguments<Scalar>& arguments) {
   mma::with_input(precision, [&](auto input) {
     if (units == strips::Units::tensor) {
-      launch_by_height<DefaultSums<decltype(input)>>(stream, arguments);
+      launch_fitting_kernel<DefaultSums<decltype(input)>>(stream, arguments);
     } else {
-      launch_by_height<ScalarSums<decltype(input)>>(stream, arguments);
+      launch_fitting_kernel<ScalarSums<decltype(input)>>(stream, arguments);
     }
   });
 }

@@ -116,17 +116,14 @@ Matrix<Exec> lay_out(const Exec& exec, const Tiling<Exec>& tiling, Precision pre
   m.step_sources = Starts<Exec>(
       exec, "sptc::strips::step_sources", m.tile_steps.total,
       KOKKOS_LAMBDA(std::int64_t i) { return steps(i).slots() * steps(i).height(); });
-  m.short_tiles = sum_over(
-      exec, "sptc::strips::count_short", tile_count,
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
-        if (tiles(i).kind == Kind::short_rows) ++sum;
-      });
-  const std::int64_t tall_tiles = sum_over(
-      exec, "sptc::strips::count_tall", tile_count,
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
-        if (tiles(i).height > 1) ++sum;
-      });
-  m.height = tall_tiles > 0 ? max_height : 1;
+  m.short_tiles = count_if(
+      exec, tiles, KOKKOS_LAMBDA(const Tile& t) { return t.kind == Kind::short_rows; });
+  m.single_step_tiles = count_if(
+      exec, tiles, KOKKOS_LAMBDA(const Tile& t) { return t.slots <= slots; });
+  m.height = count_if(
+                 exec, tiles, KOKKOS_LAMBDA(const Tile& t) { return t.height > 1; }) > 0
+                 ? max_height
+                 : 1;
   return m;
 }
 

@@ -24,6 +24,7 @@ struct Matrix {
   // From `lay_out`.
   int height = 1;  ///< 1, or `max_height` if any strip has several rows
   std::int64_t short_tiles = 0;
+  std::int64_t single_step_tiles = 0;
   std::int64_t stream_bytes = 0;
   Starts<Exec> tile_steps;
   Buffer<Step, Exec> steps;
@@ -76,6 +77,7 @@ Arguments<Scalar> arguments_of(const Matrix<Exec>& m, const Operands& operands) 
           m.partial_sums.data(),
           static_cast<std::uint32_t>(m.tile_steps.total),
           m.height,
+          2 * m.single_step_tiles > m.tile_steps.total,
           static_cast<Scalar>(operands.alpha),
           static_cast<const Scalar*>(operands.x),
           static_cast<Scalar>(operands.beta),

@@ -1,0 +1,146 @@
+#include "host_vectors.hpp"
+
+#include <petsc/private/pcimpl.h>
+
+#include "aijsptc.hpp"
+#include "staging.hpp"
+#include "wrap.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+template <class... Arguments>
+using Function = PetscErrorCode (*)(Arguments...);
+
+PetscErrorCode get_diagonal(Function<Mat, Vec> displaced, Mat A, Vec diagonal) {
+  Staging staging(object(A));
+
+  PetscFunctionBegin;
+  PetscCall(staging.output(&diagonal, false));
+  PetscCall(displaced(A, diagonal));
+  PetscCall(staging.finish());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode diagonal_scale(Function<Mat, Vec, Vec> displaced, Mat A, Vec left, Vec right) {
+  Staging staging(object(A));
+
+  PetscFunctionBegin;
+  PetscCall(staging.input(&left));
+  PetscCall(staging.input(&right));
+  PetscCall(displaced(A, left, right));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode diagonal_set(Function<Mat, Vec, InsertMode> displaced, Mat A, Vec diagonal,
+                            InsertMode mode) {
+  Staging staging(object(A));
+
+  PetscFunctionBegin;
+  PetscCall(staging.input(&diagonal));
+  PetscCall(displaced(A, diagonal, mode));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// A factor's solve, or a preconditioner's application.
+template <class Object>
+PetscErrorCode solve(Function<Object, Vec, Vec> displaced, Object owner, Vec b, Vec x) {
+  Staging staging(object(owner));
+
+  PetscFunctionBegin;
+  PetscCall(staging.input(&b));
+  PetscCall(staging.output(&x, false));
+  PetscCall(displaced(owner, b, x));
+  PetscCall(staging.finish());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode wrap_factor(Mat F);
+
+/// Each phase of a factorisation fills in the entries for the next.
+template <class... Arguments>
+PetscErrorCode factor_phase(Function<Mat, Arguments...> displaced, Mat F, Arguments... arguments) {
+  PetscFunctionBegin;
+  PetscCall(displaced(F, arguments...));
+  PetscCall(wrap_factor(F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <class... Arguments>
+PetscErrorCode wrap_phase(Function<Mat, Arguments...>& entry) {
+  return wrap<factor_phase<Arguments...>>(entry);
+}
+
+PetscErrorCode wrap_factor(Mat F) {
+  PetscFunctionBegin;
+  PetscCall(wrap_phase(F->ops->lufactorsymbolic));
+  PetscCall(wrap_phase(F->ops->ilufactorsymbolic));
+  PetscCall(wrap_phase(F->ops->choleskyfactorsymbolic));
+  PetscCall(wrap_phase(F->ops->iccfactorsymbolic));
+  PetscCall(wrap_phase(F->ops->lufactornumeric));
+  PetscCall(wrap_phase(F->ops->choleskyfactornumeric));
+  PetscCall(wrap<solve<Mat>>(F->ops->solve));
+  PetscCall(wrap<solve<Mat>>(F->ops->solvetranspose));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode get_factor(Function<Mat, MatFactorType, Mat*> displaced, Mat A, MatFactorType type,
+                          Mat* F) {
+  PetscFunctionBegin;
+  PetscCall(displaced(A, type, F));
+  if (is_aijsptc(A)) PetscCall(wrap_factor(*F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
+  PetscBool on_gpu = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  PetscCall(displaced(pc));
+  PetscCall(
+      PetscObjectTypeCompareAny(object(pc->pmat), &on_gpu, MATSEQAIJKOKKOS, MATMPIAIJKOKKOS, ""));
+  if (on_gpu == PETSC_FALSE || !is_aijsptc(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wrap<solve<PC>>(pc->ops->apply));
+  PetscCall(wrap<solve<PC>>(pc->ops->applytranspose));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode create_block_jacobi(Function<PC> displaced, PC pc) {
+  PetscFunctionBegin;
+  PetscCall(displaced(pc));
+  PetscCall(wrap<set_up_block_jacobi>(pc->ops->setup));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode accept_host_vectors(Mat A) {
+  PetscFunctionBegin;
+  PetscCall(wrap<get_diagonal>(A->ops->getdiagonal));
+  PetscCall(wrap<diagonal_scale>(A->ops->diagonalscale));
+  PetscCall(wrap<diagonal_set>(A->ops->diagonalset));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode register_host_vector_support() {
+  PetscFunctionBegin;
+  PetscCall(MatInitializePackage());
+  for (const MatFactorType type :
+       {MAT_FACTOR_LU, MAT_FACTOR_ILU, MAT_FACTOR_CHOLESKY, MAT_FACTOR_ICC}) {
+    Function<Mat, MatFactorType, Mat*> create = nullptr;
+    PetscCall(MatSolverTypeGet(MATSOLVERKOKKOS, MATSEQAIJKOKKOS, type, nullptr, nullptr, &create));
+    if (create == nullptr) continue;
+    PetscCall(wrap<get_factor>(create));
+    PetscCall(MatSolverTypeRegister(MATSOLVERKOKKOS, MATSEQAIJKOKKOS, type, create));
+  }
+  PetscCall(PCInitializePackage());
+  for (const char* type : {PCPBJACOBI, PCVPBJACOBI}) {
+    Function<PC> create = nullptr;
+    PetscCall(PetscFunctionListFind(PCList, type, &create));
+    PetscCall(wrap<create_block_jacobi>(create));
+    PetscCall(PCRegister(type, create));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,150 @@
+#include "mixed_vectors.hpp"
+
+#include <petsc/private/vecimpl.h>
+
+#include "staging.hpp"
+#include "wrap.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+/// Looks through an operation's arguments; a count precedes any array of vectors.
+struct Operands {
+  bool all_kokkos = true;
+  PetscInt count = 0;
+
+  template <class Argument>
+  void see(Argument argument) {
+    if constexpr (std::is_same_v<Argument, Vec>) {
+      all_kokkos = all_kokkos && is_kokkos(argument);
+    } else if constexpr (std::is_same_v<Argument, PetscInt>) {
+      count = argument;
+    } else if constexpr (std::is_convertible_v<Argument, const Vec*>) {
+      for (PetscInt i = 0; i < count; ++i) see(argument[i]);
+    }
+  }
+};
+
+template <bool Parallel>
+_VecOps host_ops{};
+
+template <bool Parallel, auto Slot, class... Arguments>
+PetscErrorCode on_either(PetscErrorCode (*displaced)(Arguments...), Arguments... arguments) {
+  Operands operands;
+  (operands.see(arguments), ...);
+  return (operands.all_kokkos ? displaced : host_ops<Parallel>.*Slot)(arguments...);
+}
+
+template <bool Parallel, auto Slot, class... Arguments>
+PetscErrorCode wrap_operation(PetscErrorCode (*&entry)(Arguments...)) {
+  // The options of each operation choose among very few functions.
+  return wrap<on_either<Parallel, Slot, Arguments...>, 4>(entry);
+}
+
+template <bool Parallel, auto... Slots>
+PetscErrorCode wrap_operations(Vec v) {
+  PetscFunctionBegin;
+  for (const PetscErrorCode status : {wrap_operation<Parallel, Slots>(v->ops->*Slots)...})
+    PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// The host has no VecDotNorm2 of its own to fall back to.
+PetscErrorCode dot_and_norm(PetscErrorCode (*displaced)(Vec, Vec, PetscScalar*, PetscScalar*),
+                            Vec s, Vec t, PetscScalar* dot, PetscScalar* norm_squared) {
+  PetscFunctionBegin;
+  if (is_kokkos(t)) PetscFunctionReturn(displaced(s, t, dot, norm_squared));
+  PetscCall(s->ops->dot(s, t, dot));
+  PetscCall(t->ops->dot(t, t, norm_squared));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// VecGetLocalVector for a Kokkos vector, given a host vector to stand for its local part.
+template <bool Writable>
+PetscErrorCode lend(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local) {
+  PetscScalar* array = nullptr;
+
+  PetscFunctionBegin;
+  if (is_kokkos(local)) PetscFunctionReturn(displaced(v, local));
+  PetscCall(Writable ? VecGetArray(v, &array)
+                     : VecGetArrayRead(v, const_cast<const PetscScalar**>(&array)));
+  PetscCall(VecPlaceArray(local, array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// A Kokkos vector that has stood for another's local part is left without any storage, and a host
+/// vector's array cannot be placed in it until it is made anew.
+PetscErrorCode place_array(PetscErrorCode (*displaced)(Vec, const PetscScalar*), Vec local,
+                           const PetscScalar* array) {
+  PetscErrorCode (*constructor)(Vec) = nullptr;
+
+  PetscFunctionBegin;
+  if (local->data == nullptr) {
+    PetscCall(PetscFunctionListFind(VecList, object(local)->type_name, &constructor));
+    PetscCall(constructor(local));
+  }
+  PetscCall(displaced(local, array));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Writable>
+PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local) {
+  PetscFunctionBegin;
+  if (is_kokkos(local)) {
+    PetscCall(displaced(v, local));
+    PetscCall(wrap<place_array>(local->ops->placearray));
+  } else {
+    PetscCall(VecResetArray(local));
+    PetscCall(Writable ? VecRestoreArray(v, nullptr) : VecRestoreArrayRead(v, nullptr));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
+PetscErrorCode create(PetscErrorCode (*displaced)(Vec), Vec v) {
+  using Ops = _VecOps;
+  Vec model = nullptr;
+
+  PetscFunctionBegin;
+  if (host_ops<Parallel>.axpy == nullptr) {
+    PetscCall(Parallel ? VecCreateMPI(PETSC_COMM_SELF, 0, 0, &model)
+                       : VecCreateSeq(PETSC_COMM_SELF, 0, &model));
+    host_ops<Parallel> = *model->ops;
+    PetscCall(VecDestroy(&model));
+  }
+  PetscCall(displaced(v));
+  PetscCall(
+      (wrap_operations<Parallel, &Ops::axpy, &Ops::aypx, &Ops::axpby, &Ops::axpbypcz, &Ops::waxpy,
+                       &Ops::maxpy, &Ops::swap, &Ops::pointwisemult, &Ops::pointwisedivide,
+                       &Ops::dot, &Ops::tdot, &Ops::mdot, &Ops::mtdot, &Ops::dot_local,
+                       &Ops::tdot_local, &Ops::mdot_local, &Ops::mtdot_local>(v)));
+  PetscCall(wrap<dot_and_norm>(v->ops->dotnorm2));
+  PetscCall(wrap<lend<true>>(v->ops->getlocalvector));
+  PetscCall(wrap<lend<false>>(v->ops->getlocalvectorread));
+  PetscCall(wrap<take_back<true>>(v->ops->restorelocalvector));
+  PetscCall(wrap<take_back<false>>(v->ops->restorelocalvectorread));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
+PetscErrorCode register_again(const char* type) {
+  PetscErrorCode (*constructor)(Vec) = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PetscFunctionListFind(VecList, type, &constructor));
+  PetscCall(wrap<create<Parallel>>(constructor));
+  PetscCall(VecRegister(type, constructor));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode register_mixed_vector_support() {
+  PetscFunctionBegin;
+  PetscCall(VecInitializePackage());
+  PetscCall(register_again<false>(VECSEQKOKKOS));
+  PetscCall(register_again<true>(VECMPIKOKKOS));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,54 @@
+// Puts a function of ours around whichever one stands in an entry of PETSc's function tables.
+#pragma once
+
+#include <array>
+#include <utility>
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+/// PETSc copies entries from one object to another, so the displaced function cannot be kept with
+/// the object. Instead each one gets its own copy of the wrapper, from a fixed stock.
+template <auto Body, std::size_t Stock, class... Arguments>
+class Wrappers {
+ public:
+  using Function = PetscErrorCode (*)(Arguments...);
+
+  /// Null and our own wrappers come back as they are.
+  static PetscErrorCode wrap(Function& entry) {
+    constexpr auto wrappers = make(std::make_index_sequence<Stock>());
+
+    PetscFunctionBegin;
+    if (entry == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+    for (std::size_t i = 0; i < Stock; ++i) {
+      if (displaced_[i] == nullptr) displaced_[i] = entry;
+      if (entry != displaced_[i] && entry != wrappers[i]) continue;
+      entry = wrappers[i];
+      PetscFunctionReturn(PETSC_SUCCESS);
+    }
+    SETERRQ(PETSC_COMM_SELF, PETSC_ERR_SUP, "sptc can wrap at most %zu functions of one kind",
+            Stock);
+  }
+
+ private:
+  template <std::size_t I>
+  static PetscErrorCode call(Arguments... arguments) {
+    return Body(displaced_[I], arguments...);
+  }
+
+  template <std::size_t... I>
+  static constexpr std::array<Function, Stock> make(std::index_sequence<I...> /*numbers*/) {
+    return {call<I>...};
+  }
+
+  static inline std::array<Function, Stock> displaced_{};
+};
+
+/// Calls of `entry` become `Body(displaced function, arguments...)`.
+template <auto Body, std::size_t Stock = 48, class... Arguments>
+PetscErrorCode wrap(PetscErrorCode (*&entry)(Arguments...)) {
+  return Wrappers<Body, Stock, Arguments...>::wrap(entry);
+}
+
+}  // namespace sptc::plugin
