@@ -15,6 +15,7 @@ if [ $# -gt 0 ] && [[ $1 != -* ]]; then
   problem=(-f "$1")
   shift
 fi
+# shellcheck disable=SC2119  # the build needs nothing more
 install_packages
 build_sptc "sptc_petsc sptc-solve"
 

@@ -146,6 +146,7 @@ TEST(MatrixMarket, RefusalsNameTheLineAndTheCause) {
       {gzipped("a.mtx" + std::string(252, '\0') + "ustar  " + plain), ":1: this is a tar archive"},
   };
   for (const auto& [bytes, cause] : cases) EXPECT_THAT(refusal(bytes), testing::StartsWith(cause));
+  EXPECT_THAT(refusal(replaced(plain, ' ', "\xC2\xA0")), HasSubstr("not plain ASCII"));
   EXPECT_THAT(refusal_of(testing::TempDir() + "sptc-absent"), HasSubstr("No such file"));
   EXPECT_THAT(refusal_of(testing::TempDir()), HasSubstr("Is a directory"));
 }

@@ -14,6 +14,8 @@ constexpr std::size_t longest_line = 1 << 24;
 /// The last is the end-of-file mark that DOS editors leave.
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\x1A'; }
 
+bool is_printable(char c) { return c >= ' ' && c <= '~'; }
+
 template <class Number>
 std::errc parse(std::string_view text, Number& number) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
@@ -40,7 +42,7 @@ std::string quote(std::string_view word) {
   constexpr std::size_t longest = 40;
   std::string text(word.substr(0, longest));
   std::replace_if(
-      text.begin(), text.end(), [](char c) { return c < ' ' || c > '~'; }, '?');
+      text.begin(), text.end(), [](char c) { return !is_printable(c); }, '?');
   return "'" + text + (word.size() > longest ? "...'" : "'");
 }
 
@@ -50,6 +52,14 @@ TextReader::TextReader(std::string path) : path_(std::move(path)) {
   } catch (const std::runtime_error& error) {
     fail_at(0, error.what());
   }
+}
+
+void TextReader::fail(const std::string& cause) const {
+  // No-break spaces and colour codes look like good text in an editor.
+  const bool odd = std::any_of(line_.begin(), line_.end(),
+                               [](char c) { return !is_printable(c) && !is_blank(c); });
+  fail_at(line_number_,
+          cause + (odd ? " (the line has characters that are not plain ASCII text)" : ""));
 }
 
 void TextReader::fail_at(std::int64_t line, const std::string& cause) const {

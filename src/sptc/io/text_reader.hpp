@@ -27,7 +27,7 @@ class TextReader {
                        std::int64_t most) const;
 
   /// Throw std::runtime_error. Line 0 stands for the file as a whole.
-  [[noreturn]] void fail(const std::string& cause) const { fail_at(line_number_, cause); }
+  [[noreturn]] void fail(const std::string& cause) const;
   [[noreturn]] void fail_at(std::int64_t line, const std::string& cause) const;
 
  private:
