@@ -27,7 +27,7 @@ class Hooks {
     PetscFunctionBegin;
     PetscCall(learn_parent());
     const auto replace = [A](auto slot, auto hook) {
-      if (parent_.*slot != nullptr && A->ops->*slot == parent_.*slot) A->ops->*slot = hook;
+      if (parent_.*slot != nullptr && (*A->ops).*slot == parent_.*slot) (*A->ops).*slot = hook;
     };
     replace(&_MatOps::mult, mult<false>);
     replace(&_MatOps::multtranspose, mult<true>);

@@ -44,7 +44,7 @@ PetscErrorCode wrap_operation(PetscErrorCode (*&entry)(Arguments...)) {
 template <bool Parallel, auto... Slots>
 PetscErrorCode wrap_operations(Vec v) {
   PetscFunctionBegin;
-  for (const PetscErrorCode status : {wrap_operation<Parallel, Slots>(v->ops->*Slots)...})
+  for (const PetscErrorCode status : {wrap_operation<Parallel, Slots>((*v->ops).*Slots)...})
     PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -69,7 +69,6 @@ PetscErrorCode read_mat_options(Mat A, Options* options) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// PETSc's macros expect the first parameter to have this name.
 PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name, const char* text,
                                const char* value) {
   std::array<char, 64> ignored{};

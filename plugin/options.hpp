@@ -17,8 +17,8 @@ PetscErrorCode find_option(PetscObject owner, const char* name, std::optional<st
 PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* precision);
 PetscErrorCode read_mat_options(Mat A, Options* options);
 
-/// Shows an option under -help.
-PetscErrorCode describe_option(OptionItems items, const char* name, const char* text,
+/// Shows an option under -help. PETSc's macros expect the first parameter to have this name.
+PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name, const char* text,
                                const char* value);
 
 /// If the command line asks for aijsptc, fills in the options that should go with it and that the

@@ -24,7 +24,7 @@ To convert(From value) {
 
 template <class View, class T>
 View copy_to_view(const char* label, const std::vector<T>& from) {
-  const View view(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), from.size());
+  View view(Kokkos::view_alloc(std::string(label), Kokkos::WithoutInitializing), from.size());
   const auto mirror = Kokkos::create_mirror_view(view);
   for (std::size_t i = 0; i < from.size(); ++i) {
     mirror(i) = convert<typename View::value_type>(from[i]);

@@ -51,7 +51,7 @@ void probe_rounding(std::uint32_t* words, std::uint32_t warps) {
   warp::launch(nullptr, warps, 1, RoundingProbe<Input>{words});
 }
 
-using mma::Bf16, mma::Dense, mma::F16, mma::Fp64, mma::Sparse, mma::Tf32;
+using namespace mma;
 #define SPTC_INSTANTIATE(...) template void probe(LaneOperands<__VA_ARGS__>*, std::uint32_t);
 SPTC_FOR_EACH_SHAPE(SPTC_INSTANTIATE)
 template void probe_rounding<Tf32>(std::uint32_t*, std::uint32_t);

@@ -7,10 +7,10 @@ namespace sptc::detail::SPTC_BACKEND {
 
 /// Falls back to m8n8k4 where there is no other shape.
 template <int K>
-struct WideFp64
-    : TensorSums<mma::Dense<mma::Fp64, warp::has_wide_fp64 ? 16 : 8, warp::has_wide_fp64 ? K : 4>,
-                 mma::Dense<mma::Fp64, warp::has_wide_fp64 ? 16 : 8, warp::has_wide_fp64 ? K : 4>> {
-};
+using Fp64Shape = std::conditional_t<warp::has_wide_fp64, mma::Dense<mma::Fp64, 16, K>,
+                                     mma::Dense<mma::Fp64, 8, 4>>;
+template <int K>
+struct WideFp64 : TensorSums<Fp64Shape<K>, Fp64Shape<K>> {};
 
 template <class... Sums>
 void launch_one_of(int variant, const strips::Arguments<double>& arguments) {

@@ -41,7 +41,7 @@ constexpr bool may_be_strided = std::is_same_v<typename View::array_layout, Kokk
 
 template <class Exec, class View>
 auto contiguous_column(const Exec& exec, const View& view) {
-  const Kokkos::View<typename View::non_const_value_type*, typename View::device_type> copy(
+  Kokkos::View<typename View::non_const_value_type*, typename View::device_type> copy(
       Kokkos::view_alloc(exec, std::string("sptc::spmv::contiguous")), view.extent(0));
   Kokkos::deep_copy(exec, copy, view);
   return copy;

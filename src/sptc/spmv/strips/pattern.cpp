@@ -49,7 +49,7 @@ Buffer<SplitRow, Exec> list_split_rows(const Exec& exec, const Tiling<Exec>& til
       exec, "sptc::strips::count_split_rows", count, KOKKOS_LAMBDA(std::int64_t i) {
         return tiles(i).kind == Kind::long_piece && tiles(i).piece == 0 ? 1 : 0;
       });
-  const auto splits = uninitialized<SplitRow>(exec, "sptc::strips::split_rows", places.total);
+  auto splits = uninitialized<SplitRow>(exec, "sptc::strips::split_rows", places.total);
   for_each(
       exec, "sptc::strips::list_split_rows", count, KOKKOS_LAMBDA(std::int64_t i) {
         if (places.at(i + 1) == places.at(i)) return;

@@ -50,7 +50,7 @@ KOKKOS_FUNCTION bool resembles_previous(const Pattern& a, std::int64_t row, cons
 template <class Exec>
 Buffer<std::uint8_t, Exec> find_strips(const Exec& exec, const Pattern& a, const Limits& limits) {
   const auto joins = uninitialized<bool>(exec, "sptc::strips::joins", a.rows);
-  const auto heights = uninitialized<std::uint8_t>(exec, "sptc::strips::heights", a.rows);
+  auto heights = uninitialized<std::uint8_t>(exec, "sptc::strips::heights", a.rows);
   for_each(
       exec, "sptc::strips::compare_rows", a.rows, KOKKOS_LAMBDA(std::int64_t row) {
         joins(row) = resembles_previous(a, row, limits);
@@ -78,7 +78,7 @@ Buffer<std::uint8_t, Exec> find_strips(const Exec& exec, const Pattern& a, const
 template <class Exec>
 Buffer<std::uint64_t, Exec> sorted_keys(const Exec& exec, const Pattern& a, const Limits& limits) {
   const auto heights = find_strips(exec, a, limits);
-  const auto keys = uninitialized<std::uint64_t>(exec, "sptc::strips::keys", a.rows);
+  auto keys = uninitialized<std::uint64_t>(exec, "sptc::strips::keys", a.rows);
   for_each(
       exec, "sptc::strips::classify", a.rows, KOKKOS_LAMBDA(std::int64_t row) {
         const int height = heights(row);
@@ -116,9 +116,9 @@ Tiling<Exec> make_tiling(const Exec& exec, const Pattern& a, const Limits& limit
         return (i - group_start) % key.strips_per_tile() == 0 ? 1 : 0;
       });
 
-  const Tiling<Exec> tiling{a, limits,
-                            uninitialized<std::int32_t>(exec, "sptc::strips::first_rows", a.rows),
-                            uninitialized<Tile>(exec, "sptc::strips::tiles", starts.total)};
+  Tiling<Exec> tiling{a, limits,
+                      uninitialized<std::int32_t>(exec, "sptc::strips::first_rows", a.rows),
+                      uninitialized<Tile>(exec, "sptc::strips::tiles", starts.total)};
   for_each(
       exec, "sptc::strips::make_tiles", a.rows, KOKKOS_LAMBDA(std::int64_t i) {
         const Key key(keys(i));

@@ -70,6 +70,6 @@ struct Tiling {
 };
 
 template <class Exec>
-Tiling<Exec> make_tiling(const Exec& exec, const Pattern& pattern, const Limits& limits);
+Tiling<Exec> make_tiling(const Exec& exec, const Pattern& a, const Limits& limits);
 
 }  // namespace sptc::detail::strips
