@@ -64,7 +64,9 @@ PetscErrorCode read_mat_options(Mat A, Options* options) {
 
   PetscFunctionBegin;
   PetscCall(find_option(object(A), "-mat_sptc_method", &text));
-  if (text) PetscCall(guarded([&] { options->method = parse_method(*text); }));
+  if (text)
+    PetscCall(
+        guarded([&] { options->method = detail::parse_method(*text, detail::Operation::spmv); }));
   PetscCall(read_precision(object(A), "-mat_sptc_precision", &options->precision));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

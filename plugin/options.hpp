@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include <sptc/options.hpp>
+#include <sptc/detail/requests.hpp>
 
 #include "petsc_versions.hpp"
 

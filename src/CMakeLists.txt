@@ -10,7 +10,23 @@ add_library(sptc_plain OBJECT
   sptc/mma/fibers.cpp
   sptc/options.cpp
   sptc/report.cpp
-  sptc/spmv/chooser.cpp)
+  sptc/spmv/chooser.cpp
+  sptc/stencil/band/format.cpp
+  sptc/stencil/checks.cpp
+  sptc/stencil/chooser.cpp
+  sptc/stencil/direct/blocking.cpp
+  sptc/stencil/direct/host.cpp
+  sptc/stencil/fusion.cpp
+  sptc/stencil/march/course.cpp
+  sptc/stencil/passes.cpp
+  sptc/stencil/sequence.cpp
+  sptc/stencil/state.cpp
+  sptc/stencil/task.cpp
+  sptc/stencil/terms.cpp
+  sptc/stencil_data.cpp)
+if(SPTC_WITH_CUDA)
+  target_compile_definitions(sptc_plain PRIVATE SPTC_WITH_CUDA)
+endif()
 set(plain_libraries ZLIB::ZLIB LibLZMA::LibLZMA Boost::context)
 target_link_libraries(sptc_plain PRIVATE ${plain_libraries})
 target_include_directories(sptc_plain PRIVATE .)
@@ -28,7 +44,12 @@ add_library(sptc SHARED
   sptc/spmv/strips/tiles.cpp
   sptc/spmv/strips/values.cpp)
 add_library(sptc::sptc ALIAS sptc)
-sptc_add_kernels(sptc sptc/spmv/strips/launch.cpp)
+sptc_add_kernels(sptc
+  sptc/spmv/strips/launch.cpp
+  sptc/stencil/band/launch.cpp
+  sptc/stencil/band/launch_resident.cpp
+  sptc/stencil/direct/launch.cpp
+  sptc/stencil/direct/launch_marching.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
@@ -41,4 +62,5 @@ sptc_set_warnings(sptc)
 install(TARGETS sptc EXPORT sptcTargets)
 # The public headers are those at the top; the others come along for their templates.
 install(DIRECTORY sptc DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE PATTERN strips EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(strips|band|direct|march)$" EXCLUDE)
+install(FILES sptc/mma/inputs.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sptc/mma)

@@ -28,11 +28,25 @@ add_executable(sptc-library-tests
 sptc_add_kernels(sptc-library-tests mma/probe.cpp spmv/on_any_shape.cpp)
 target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc ZLIB::ZLIB LibLZMA::LibLZMA)
 sptc_set_warnings(sptc-library-tests)
-# The GPU's tests have their own entry, so that CTest shows them as skipped where they are.
+
+add_executable(sptc-stencil-tests
+  stencil/agreement_test.cpp
+  stencil/cases.cpp
+  stencil/chooser_test.cpp
+  stencil/numerics_test.cpp
+  stencil/operator_test.cpp
+  stencil/run.cpp
+  support/kokkos_main.cpp)
+target_link_libraries(sptc-stencil-tests PRIVATE sptc_test_data sptc::sptc)
+sptc_set_warnings(sptc-stencil-tests)
+
+# The GPU's tests have their own entries, so that CTest shows them as skipped where they are.
 set(gpu_tests "*gpu*:*Gpu*:Large.*:*CallersInstance")
-sptc_add_test(library sptc-library-tests --gtest_filter=-${gpu_tests})
-sptc_add_test(library-gpu sptc-library-tests --gtest_filter=${gpu_tests})
-set_tests_properties(library-gpu PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+foreach(part library stencil)
+  sptc_add_test(${part} sptc-${part}-tests --gtest_filter=-${gpu_tests})
+  sptc_add_test(${part}-gpu sptc-${part}-tests --gtest_filter=${gpu_tests})
+  set_tests_properties(${part}-gpu PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
+endforeach()
 
 set(programs ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh)
 sptc_add_test(installed ${programs} installed ${PROJECT_BINARY_DIR})

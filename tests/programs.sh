@@ -28,6 +28,15 @@ bench() {
   expect '^fp64 .* small.mtx'
   must_fail "$build/bin/sptc-bench" spmv small.mtx --csv small.mtx
   expect 'will not write over'
+
+  "$build/bin/sptc-bench" stencil heat2d:1:20 --method swapped,direct --precision f16 --csv r.csv >out
+  expect '^stencil,"heat2d:1:20",heat,400,400,3600,7,left,f16,swapped,swapped,' r.csv
+  "$build/bin/sptc-bench" stencil star3d:2:9 --n 2 --fields 2 --variable --source --periodic --layout right >out
+  expect '^fp64 +auto +direct +2 '
+  must_fail "$build/bin/sptc-bench" stencil box2d:9:20
+  expect 'the radius must be from 1 to 8'
+  must_fail "$build/bin/sptc-bench" stencil box2d:1:20 --method swapped
+  expect 'no fp64'
 }
 
 # solve PLUGIN OPTIONS...

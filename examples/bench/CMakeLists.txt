@@ -7,14 +7,22 @@ find_package(Threads REQUIRED)
 
 # Free of Kokkos, so that the host compiler builds it and the tests can link it.
 add_library(sptc_bench_inputs STATIC
-  elements.cpp generators.cpp gmsh.cpp inputs.cpp mesh.cpp petsc_binary.cpp results.cpp)
+  elements.cpp generators.cpp gmsh.cpp inputs.cpp mesh.cpp petsc_binary.cpp results.cpp
+  stencil_inputs.cpp)
 target_include_directories(sptc_bench_inputs PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 sptc_set_warnings(sptc_bench_inputs)
 
-add_executable(sptc-bench main.cpp spmv.cpp)
+add_executable(sptc-bench main.cpp spmv.cpp spmv_command.cpp stencil.cpp stencil_command.cpp)
 target_link_libraries(sptc-bench PRIVATE sptc_bench_inputs sptc::sptc CLI11::CLI11 Threads::Threads)
 if(SPTC_WITH_CUDA)
   target_link_libraries(sptc-bench PRIVATE CUDA::cusparse)
+  find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+  if(CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
+    target_include_directories(sptc-bench SYSTEM PRIVATE ${CUDNN_INCLUDE_DIR})
+    target_link_libraries(sptc-bench PRIVATE ${CUDNN_LIBRARY})
+    target_compile_definitions(sptc-bench PRIVATE SPTC_WITH_CUDNN)
+  endif()
 endif()
 sptc_set_warnings(sptc-bench)
 install(TARGETS sptc-bench)

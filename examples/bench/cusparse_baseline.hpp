@@ -6,6 +6,7 @@
 
 #include <sptc/mma/precision.hpp>
 
+#include "owned.hpp"
 #include "problem.hpp"
 #include "timing.hpp"
 
@@ -15,11 +16,6 @@ inline void require(cusparseStatus_t status) {
   if (status != CUSPARSE_STATUS_SUCCESS) {
     throw std::runtime_error(std::string("cuSPARSE: ") + cusparseGetErrorString(status));
   }
-}
-
-template <class Handle, class Destroy>
-auto owned(Handle* handle, Destroy destroy) {
-  return std::unique_ptr<Handle, Destroy>(handle, destroy);
 }
 
 /// Multiplies `values`, of type `input`, by `x` and by `alpha` into p.y.

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <iomanip>
+#include <iostream>
 #include <map>
 #include <sstream>
 
@@ -45,8 +47,6 @@ double geometric_mean(const std::vector<const Result*>& group, const Ratio& rati
   return std::exp(sum / static_cast<double>(group.size()));
 }
 
-}  // namespace
-
 void write_csv_header(std::ostream& out) {
   out << "operation,input,class,rows,columns,entries,n,layout,precision,requested,method,device,"
          "setup_s,time_s,bytes,error,checksum,baseline,baseline_s,speedup,"
@@ -54,27 +54,79 @@ void write_csv_header(std::ostream& out) {
 }
 
 void write_csv(std::ostream& out, const Result& r) {
-  out << "spmv," << csv_text(r.input) << ',' << r.matrix_class << ',' << r.rows << ',' << r.columns
-      << ',' << r.entries << ",1,left," << sptc::name(r.requested.precision) << ','
-      << sptc::name(r.requested.method) << ',' << sptc::name(r.report.method) << ','
-      << csv_text(r.report.device) << ',' << r.report.setup_seconds << ',' << r.time_s << ','
-      << std::llround(r.bytes) << ',' << r.error << ',' << std::setprecision(17) << r.checksum
-      << std::setprecision(6) << ',' << r.baseline << ',' << r.baseline_s << ',' << r.speedup()
-      << ',' << r.vectors << ',' << (r.report.emulated ? "emulated " : "") << r.report.units << ','
-      << optional(r.refresh_s) << ',' << r.report.extra_bytes << ',' << r.kokkos_kernels_s << ','
+  out << r.operation << ',' << csv_text(r.input) << ',' << r.matrix_class << ',' << r.rows << ','
+      << r.columns << ',' << r.entries << ',' << r.n << ',' << r.layout << ','
+      << sptc::name(r.requested.precision) << ',' << sptc::name(r.requested.method) << ','
+      << sptc::name(r.report.method) << ',' << csv_text(r.report.device) << ','
+      << r.report.setup_seconds << ',' << r.time_s << ',' << std::llround(r.bytes) << ',' << r.error
+      << ',' << std::setprecision(17) << r.checksum << std::setprecision(6) << ',' << r.baseline
+      << ',' << r.baseline_s << ',' << r.speedup() << ',' << r.vectors << ','
+      << (r.report.emulated ? "emulated " : "") << r.report.units << ',' << optional(r.refresh_s)
+      << ',' << r.report.extra_bytes << ',' << optional(r.kokkos_kernels_s) << ','
       << optional(r.control_s) << std::endl;
 }
 
-void write_table_header(std::ostream& out) {
-  out << "precision method     time/us baseline/us control/us speedup    GB/s  input\n";
-}
-
-void write_table(std::ostream& out, const Result& r) {
+void write_spmv(std::ostream& out, const Result& r) {
   out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 7)
       << fixed(r.time_s * 1e6, 1, 11) << fixed(r.baseline_s * 1e6, 1, 12)
       << fixed(r.control_s * 1e6, 1, 11) << fixed(r.speedup(), 2, 8)
       << fixed(r.bytes / r.time_s * 1e-9, 1, 8) << "  " << r.input
       << (r.report.emulated ? " (emulated)" : "") << std::endl;
+}
+
+void write_stencil(std::ostream& out, const Result& r) {
+  const auto rate = [&](double seconds) {
+    return fixed(seconds > 0 ? static_cast<double>(r.rows) * r.n / seconds * 1e-9 : 0, 2, 11);
+  };
+  out << padded(sptc::name(r.report.precision), 10) << padded(sptc::name(r.requested.method), 10)
+      << padded(sptc::name(r.report.method), 8) << std::setw(5) << r.n << rate(r.time_s)
+      << rate(r.control_s) << rate(r.baseline == "direct" ? 0 : r.baseline_s) << "  " << r.input
+      << (r.report.emulated ? " (emulated)" : "") << std::endl;
+}
+
+}  // namespace
+
+const Table spmv_table{
+    "precision method     time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
+const Table stencil_table{
+    "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
+
+void protect_inputs(const std::string& output) {
+  const std::filesystem::path path = output;
+  if (path.extension() == ".mtx" || path.stem().extension() == ".mtx" ||
+      path.extension() == ".msh") {
+    throw std::invalid_argument("will not write over " + output + ", which is named like an input");
+  }
+}
+
+Log::Log(std::string csv, const Table& table) : path_(std::move(csv)), table_(table) {
+  protect_inputs(path_);
+  if (!path_.empty()) csv_.open(path_);
+  write_csv_header(csv_);
+  check_csv();
+  std::cout << table_.header;
+}
+
+void Log::check_csv() const {
+  if (!path_.empty() && !csv_) throw std::runtime_error("cannot write " + path_);
+}
+
+void Log::attempt(const std::string& input, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& error) {
+    const std::string cause = error.what();
+    std::cerr << "sptc-bench: " << (cause.rfind(input, 0) == 0 ? "" : input + ": ") << cause
+              << '\n';
+    ++failures_;
+  }
+  check_csv();
+}
+
+void Log::add(const Result& result) {
+  table_.write(std::cout, result);
+  write_csv(csv_, result);
+  results_.push_back(result);
 }
 
 void write_means(std::ostream& out, const std::vector<Result>& results) {

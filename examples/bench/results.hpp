@@ -1,7 +1,8 @@
 // Measurements, as a table for people and as CSV.
 #pragma once
 
-#include <iosfwd>
+#include <fstream>
+#include <functional>
 #include <vector>
 
 #include <sptc/report.hpp>
@@ -10,11 +11,14 @@ namespace bench {
 
 /// A time of zero means that there was nothing of that kind to time.
 struct Result {
+  std::string operation = "spmv";
   std::string input;
   std::string matrix_class;
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t entries = 0;
+  int n = 1;  ///< a stencil's steps
+  std::string layout = "left";
   sptc::Options requested;
   std::string vectors;
   sptc::Report report;  ///< after the first product
@@ -31,11 +35,38 @@ struct Result {
   double speedup() const { return baseline_s / time_s; }
 };
 
-void write_csv_header(std::ostream& out);
-void write_csv(std::ostream& out, const Result& result);
+/// Throws if the file is named like an input.
+void protect_inputs(const std::string& output);
 
-void write_table_header(std::ostream& out);
-void write_table(std::ostream& out, const Result& result);
+struct Table {
+  const char* header;
+  void (*write)(std::ostream& out, const Result& result);
+};
+extern const Table spmv_table;
+extern const Table stencil_table;
+
+/// Writes each result as it comes, to the standard output and to a CSV file if one is named.
+class Log {
+ public:
+  Log(std::string csv, const Table& table);
+
+  /// If the work throws, reports that and counts a failure.
+  void attempt(const std::string& input, const std::function<void()>& work);
+  void add(const Result& result);
+
+  const std::vector<Result>& results() const { return results_; }
+  int failures() const { return failures_; }
+
+ private:
+  void check_csv() const;
+
+  std::string path_;
+  std::ofstream csv_;
+  Table table_;
+  std::vector<Result> results_;
+  int failures_ = 0;
+};
+
 /// Geometric means for each class, method and precision.
 void write_means(std::ostream& out, const std::vector<Result>& results);
 

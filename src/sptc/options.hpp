@@ -5,10 +5,14 @@
 
 namespace sptc {
 
+/// In a host execution space, tensor cores are emulated.
 enum class Method {
   automatic,  ///< "auto": the lowest estimated cost at the precision asked for
-  csr,        ///< the host library's own product, untouched
-  strips,     ///< row strips on dense and sparse tensor cores; emulated in a host execution space
+  csr,        ///< SpMV: the host library's own product, untouched
+  strips,     ///< SpMV: row strips on dense and sparse tensor cores
+  swapped,    ///< stencils: banded matrices made 2:4, on sparse tensor cores
+  banded,     ///< stencils: the same matrices on dense tensor cores, in fp64 too
+  direct,     ///< stencils: plain sums
 };
 
 /// The least accuracy that is acceptable in a product. Sums are never narrower than fp32.

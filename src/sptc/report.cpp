@@ -11,9 +11,9 @@ std::string to_string(const Report& report) {
   if (report.method == Method::automatic) return report.reason + "\n";
   out << "method " << name(report.method) << ", precision " << name(report.precision) << ", on "
       << (report.emulated ? "emulated " : "") << report.units << " of " << report.device << "\n"
-      << "reason: " << report.reason << "\n"
-      << report.bytes_per_entry << " bytes an entry, " << report.extra_bytes
-      << " bytes of extra memory, set-up " << report.setup_seconds << " s\n"
+      << "reason: " << report.reason << "\n";
+  if (report.bytes_per_entry > 0) out << report.bytes_per_entry << " bytes an entry, ";
+  out << report.extra_bytes << " bytes of extra memory, set-up " << report.setup_seconds << " s\n"
       << "products " << report.products << ", analyses " << report.analyses << ", refreshes "
       << report.refreshes << "\n";
   if (report.underflows > 0) {

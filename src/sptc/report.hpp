@@ -1,4 +1,4 @@
-// What sptc did with a matrix, and why.
+// What sptc did with a matrix or a stencil, and why.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ struct Report {
   std::string reason = "no product has been asked for yet";
   bool emulated = false;         ///< tensor cores in software, on the host
   double bytes_per_entry = 0;    ///< matrix data read by one product
-  std::int64_t extra_bytes = 0;  ///< held in addition to the CSR arrays
+  std::int64_t extra_bytes = 0;  ///< held in addition to the caller's arrays
   /// Non-zero entries that the precision holds as zero, being so far below their row's largest.
   std::int64_t underflows = 0;
   double setup_seconds = 0;    ///< all analyses and refreshes together

@@ -1,7 +1,7 @@
 // The emulator's lanes and rounding, against values worked out by hand.
 #include <gtest/gtest.h>
 
-#include <sptc/mma/warp.hpp>
+#include <sptc/mma/block.hpp>
 
 namespace sptc::detail::emulated {
 namespace {
@@ -31,6 +31,39 @@ TEST(Lanes, MustAlignTheirLoads) {
     warp::load_once<16>(&bytes[warp::lane() == 3 ? 8 : 0]);
   };
   EXPECT_THROW(warp::launch(nullptr, 1, 1, kernel), std::logic_error);
+}
+
+template <class Body>
+struct TwoWarps : Body {
+  static constexpr int threads = 64;
+};
+
+template <class Body>
+void run_block(const Body& body) {
+  warp::launch_blocks(nullptr, 1, 64 * sizeof(int), TwoWarps<Body>{body});
+}
+
+TEST(Blocks, SeeACopyOnlyAfterItsWaitAndABarrier) {
+  Array<int, 64> numbers{};
+  for (int t = 0; t < 64; ++t) numbers[t] = t;
+  run_block([&](std::uint32_t, void* shared) {
+    const int t = warp::thread();
+    auto* copies = static_cast<int*>(shared);
+    warp::copy_async<sizeof(int)>(copies + t, &numbers[t]);
+    warp::commit_copies();
+    warp::await_copies<1>();
+    EXPECT_EQ(copies[t], -1);
+    warp::await_copies<0>();
+    warp::sync_block();
+    EXPECT_EQ(copies[63 - t], 63 - t);
+  });
+}
+
+TEST(Blocks, MustAllReachABarrier) {
+  const auto kernel = [](std::uint32_t, void*) {
+    if (warp::thread() < 32) warp::sync_block();
+  };
+  EXPECT_THROW(run_block(kernel), std::logic_error);
 }
 
 template <class Input>

@@ -51,6 +51,9 @@ TEST(Chooser, ResolvesThePrecision) {
 
 TEST(Names, ParseBack) {
   for (const char* text : {"auto", "csr", "strips"}) EXPECT_STREQ(name(parse_method(text)), text);
+  EXPECT_THAT(
+      [] { parse_method("swapped", Operation::spmv); },
+      testing::ThrowsMessage<std::invalid_argument>(testing::EndsWith("are auto, csr, strips")));
   EXPECT_EQ(parse_precision("tf32"), Precision::tf32);
   EXPECT_THAT([] { parse_precision("fp16"); },
               testing::ThrowsMessage<std::invalid_argument>(HasSubstr("tf32, f16, bf16")));

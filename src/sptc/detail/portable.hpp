@@ -12,8 +12,10 @@
 
 #ifdef __CUDA_ARCH__
 #define SPTC_UNROLL _Pragma("unroll")
+#define SPTC_NO_UNROLL _Pragma("unroll 1")
 #else
 #define SPTC_UNROLL
+#define SPTC_NO_UNROLL
 #endif
 
 namespace sptc::detail {
@@ -22,7 +24,7 @@ template <class To, class From>
 SPTC_HOST_DEVICE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
   To to;
-  memcpy(&to, &from, sizeof(To));
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
   return to;
 }
 

@@ -107,7 +107,7 @@ typename Input::Sum unpack(typename Input::Element element) {
 template <class Kernel>
 void launch(void* /*stream*/, std::uint32_t items, int largest_share, const Kernel& kernel) {
   const auto share = static_cast<std::uint32_t>(largest_share);
-  run_lanes(divide_up(items, share), [&](std::int64_t warp) {
+  run_threads(divide_up(items, share), 1, [&](std::int64_t warp) {
     const auto first = static_cast<std::uint32_t>(warp) * share;
     kernel(first, static_cast<int>(std::min(share, items - first)));
   });

@@ -1,10 +1,10 @@
 #include <sptc/mma/fibers.hpp>
 
-#include <array>
 #include <boost/context/fiber.hpp>
 #include <exception>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include <sptc/mma/shapes.hpp>
 
@@ -13,30 +13,43 @@ namespace {
 
 using boost::context::fiber;
 
-struct Warp;
-thread_local Warp* current = nullptr;
+struct Block;
+thread_local Block* current = nullptr;
 
-struct Warp {
-  Warp() { current = this; }
-  ~Warp() { current = nullptr; }
+struct Block {
+  explicit Block(int size) : stops(size), awaited(size), operands(size), scheduler(size) {
+    current = this;
+  }
+  ~Block() { current = nullptr; }
+
+  enum class Stop { collective, barrier, end_of_block };
 
   int running = 0;
   std::exception_ptr failure;
-  std::array<Collective, warp_size> awaited{};
-  std::array<void*, warp_size> operands{};
-  std::array<fiber*, warp_size> scheduler{};
-  std::array<fiber, warp_size> lanes;
+  std::vector<Stop> stops;
+  std::vector<Collective> awaited;
+  std::vector<void*> operands;
+  std::vector<fiber*> scheduler;
+  std::vector<fiber> threads;
 };
 
-void end_of_warp(void* const* /*operands*/) {}
+void suspend(Block::Stop stop, Collective collective = nullptr, void* operand = nullptr) {
+  Block& state = *current;
+  state.stops[state.running] = stop;
+  state.awaited[state.running] = collective;
+  state.operands[state.running] = operand;
+  fiber& scheduler = *state.scheduler[state.running];
+  scheduler = std::move(scheduler).resume();
+}
 
-fiber make_lane(Warp& state, std::int64_t warps, const std::function<void(std::int64_t)>& body) {
-  return fiber([&state, warps, &body](fiber&& scheduler) {
+fiber make_thread(Block& state, std::int64_t blocks,
+                  const std::function<void(std::int64_t)>& body) {
+  return fiber([&state, blocks, &body](fiber&& scheduler) {
     state.scheduler[state.running] = &scheduler;
     try {
-      for (std::int64_t warp = 0; warp < warps; ++warp) {
-        body(warp);
-        meet(end_of_warp, nullptr);
+      for (std::int64_t block = 0; block < blocks; ++block) {
+        body(block);
+        suspend(Block::Stop::end_of_block);
       }
     } catch (const std::exception&) {
       state.failure = std::current_exception();
@@ -45,34 +58,48 @@ fiber make_lane(Warp& state, std::int64_t warps, const std::function<void(std::i
   });
 }
 
-}  // namespace
-
-int lane() { return current->running; }
-
-void meet(Collective collective, void* operand) {
-  Warp& state = *current;
-  state.awaited[state.running] = collective;
-  state.operands[state.running] = operand;
-  fiber& scheduler = *state.scheduler[state.running];
-  scheduler = std::move(scheduler).resume();
-}
-
-void run_lanes(std::int64_t warps, const std::function<void(std::int64_t)>& body) {
-  Warp state;
-  for (fiber& each : state.lanes) each = make_lane(state, warps, body);
+/// Runs the warp that begins at thread `first` until it must wait for the others.
+void run_warp(Block& state, int first) {
   while (true) {
-    for (state.running = 0; state.running < warp_size; ++state.running) {
-      fiber& next = state.lanes[state.running];
+    for (state.running = first; state.running < first + warp_size; ++state.running) {
+      fiber& next = state.threads[state.running];
       next = std::move(next).resume();
       if (state.failure) std::rethrow_exception(state.failure);
     }
-    if (!state.lanes[0]) return;
-    for (const Collective awaited : state.awaited) {
-      if (awaited != state.awaited[0]) {
+    for (int t = first; t < first + warp_size; ++t) {
+      if (state.stops[t] != state.stops[first] || state.awaited[t] != state.awaited[first]) {
         throw std::logic_error("sptc emulator: the lanes of a warp wait for different operations");
       }
     }
-    state.awaited[0](state.operands.data());
+    if (state.stops[first] != Block::Stop::collective) return;
+    state.awaited[first](&state.operands[first]);
+  }
+}
+
+}  // namespace
+
+int thread() { return current->running; }
+
+int lane() { return current->running % warp_size; }
+
+void meet(Collective collective, void* operand) {
+  suspend(Block::Stop::collective, collective, operand);
+}
+
+void sync_block() { suspend(Block::Stop::barrier); }
+
+void run_threads(std::int64_t blocks, int warps, const std::function<void(std::int64_t)>& body) {
+  if (blocks == 0) return;
+  const int size = warps * warp_size;
+  Block state(size);
+  for (int t = 0; t < size; ++t) state.threads.push_back(make_thread(state, blocks, body));
+  while (state.threads[0]) {
+    for (int first = 0; first < size; first += warp_size) {
+      run_warp(state, first);
+      if (state.stops[first] != state.stops[0]) {
+        throw std::logic_error("sptc emulator: only some warps of a block reach a barrier");
+      }
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Runs the 32 lanes of a warp as fibers on one host thread.
+// Runs the threads of a block as fibers on one host thread.
 #pragma once
 
 #include <cstdint>
@@ -9,14 +9,20 @@ namespace sptc::detail::mma::emulated {
 /// Acts for the whole warp once all lanes wait for it; `operands[l]` is what lane l passed.
 using Collective = void (*)(void* const* operands);
 
-/// Calls `body(warp)` in each of 32 lanes, for warp = 0 to warps - 1, and returns when all are
-/// done. Passes on any exception; throws std::logic_error if lanes wait for different collectives.
-void run_lanes(std::int64_t warps, const std::function<void(std::int64_t)>& body);
+/// Calls `body(block)` in each thread of `warps` warps, for block = 0 to blocks - 1, and returns
+/// when all are done. A warp runs as far as it can before the next starts. Passes on any exception;
+/// throws std::logic_error if lanes wait for different collectives, or only some warps at a
+/// barrier.
+void run_threads(std::int64_t blocks, int warps, const std::function<void(std::int64_t)>& body);
 
-/// The number of the calling lane.
+/// The number of the caller in its block, and in its warp.
+int thread();
 int lane();
 
-/// Suspends the calling lane until all have arrived and `collective` has run.
+/// Suspends the calling lane until all of its warp have arrived and `collective` has run.
 void meet(Collective collective, void* operand);
+
+/// Suspends the calling thread until all of its block have arrived.
+void sync_block();
 
 }  // namespace sptc::detail::mma::emulated

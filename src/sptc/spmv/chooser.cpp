@@ -6,7 +6,6 @@
 namespace sptc::detail {
 namespace {
 
-constexpr int least_capability = 80;
 /// Below this, a product takes little more than its launch, and no set-up is repaid.
 constexpr std::int64_t least_entries = 100'000;
 /// The share of CSR's traffic that a format must stay under.
@@ -21,21 +20,11 @@ std::int64_t csr_bytes(const Problem& problem) {
          problem.rows * problem.index_bytes;
 }
 
-Precision resolve(Precision precision, int scalar_bytes) {
-  const Precision own = scalar_bytes >= 8 ? Precision::fp64 : Precision::fp32;
-  if (precision == Precision::fp64 && own != Precision::fp64) {
-    throw std::invalid_argument(
-        "sptc: no method gives precision fp64 on single-precision vectors; the valid values for "
-        "them are fp32, tf32, f16 and bf16");
-  }
-  return precision == Precision::native ? own : precision;
-}
-
 Choice choose(Method requested, const Problem& problem,
               const std::function<Survey(Method)>& survey) {
-  const bool too_old = problem.gpu && problem.capability < least_capability;
-  const std::string age = "tensor-core methods need a GPU of sm_80 or later, and this one is sm_" +
-                          std::to_string(problem.capability);
+  parse_method(name(requested), Operation::spmv);
+  const std::string age = why_too_old(problem.capability);
+  const bool too_old = problem.gpu && !age.empty();
   if (requested == Method::strips && too_old) {
     throw std::invalid_argument("sptc: " + age + "; the methods that run here are auto and csr");
   }

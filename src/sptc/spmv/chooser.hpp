@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include <sptc/options.hpp>
+#include <sptc/detail/requests.hpp>
 
 namespace sptc::detail {
 
@@ -32,9 +32,6 @@ struct Choice {
 
 /// The matrix data that one CSR product reads.
 std::int64_t csr_bytes(const Problem& problem);
-
-/// Never `native`. Throws std::invalid_argument if the scalar type is narrower than was asked for.
-Precision resolve(Precision precision, int scalar_bytes);
 
 /// Calls `survey` only for methods whose cost could change the choice. Throws
 /// std::invalid_argument if a forced method cannot run.

@@ -1,0 +1,39 @@
+// The commands of sptc-bench. `--help` explains their settings.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace bench {
+
+struct Settings {
+  std::vector<std::string> inputs;
+  bool suite = false;
+  std::vector<std::string> methods{"auto"};
+  std::vector<std::string> precisions;
+  std::string vectors;
+  std::string layout = "left";
+  std::string csv;
+};
+
+struct SpmvSettings : Settings {
+  std::vector<std::string> data;
+  std::vector<std::string> classes;
+  std::string save;
+};
+
+struct StencilSettings : Settings {
+  int steps = 0;
+  std::string fusion;
+  int fields = 1;
+  bool variable = false;
+  bool source = false;
+  bool periodic = false;
+  bool no_cudnn = false;
+};
+
+/// They return the number of inputs that failed.
+int run(const SpmvSettings& settings);
+int run(const StencilSettings& settings);
+
+}  // namespace bench

@@ -1,0 +1,119 @@
+#include "stencil.hpp"
+
+#include <cmath>
+
+#include <sptc/stencil/fusion.hpp>
+
+#include "grids.hpp"
+#include "timing.hpp"
+#include "tolerance.hpp"
+#ifdef SPTC_WITH_CUDNN
+#include "cudnn_baseline.hpp"
+#endif
+
+namespace bench {
+namespace {
+
+using sptc::Method;
+using sptc::Precision;
+namespace stencil = sptc::detail::stencil;
+
+/// The share of a result's magnitude by which it may be wrong; see docs/accuracy.md.
+double allowed_error(const StencilInput& input, Precision precision, Method method) {
+  Tolerance tolerance(precision);
+  if (precision == Precision::fp32 && method != Method::direct) tolerance.input *= 4;
+  const double terms = input.steps == 1
+                           ? static_cast<double>(input.stencil.terms.size())
+                           : std::pow(2 * input.radius * input.steps + 1, input.stencil.dimensions);
+  return input.steps * (3 * tolerance.input + (terms + 3) * tolerance.sum);
+}
+
+template <class T>
+void time_sptc(const StencilInput& input, const StencilSettings& settings, const Grids<T>& grids,
+               const std::vector<Expected>& samples, Result& result) {
+  sptc::StencilOperator op(input.stencil, result.requested, sptc::Polynomial::steps(input.steps));
+  if (!settings.fusion.empty()) {
+    using stencil::Fusion;
+    stencil::state_of(op).overrides.fusion = settings.fusion == "wide"   ? Fusion::wide
+                                             : settings.fusion == "none" ? Fusion::none
+                                                                         : Fusion::blocked;
+  }
+  const auto product = [&] { grids.apply(op); };
+  product();
+  result.report = op.report();
+  result.time_s = seconds_per_call(product);
+  grids.poison();
+  product();
+  result.checksum = grids.checksum();
+  result.error =
+      grids.error(samples, allowed_error(input, result.report.precision, result.report.method));
+  if (!std::isfinite(result.checksum) || result.error > 1) {
+    throw std::runtime_error(std::string(name(result.report.method)) + " gave a wrong result, " +
+                             std::to_string(result.error) + " times the allowed error");
+  }
+}
+
+template <class T>
+void time_rival([[maybe_unused]] const StencilInput& input,
+                [[maybe_unused]] const StencilSettings& settings,
+                [[maybe_unused]] const Grids<T>& grids, Result& result) {
+  result.baseline = "direct";
+  result.baseline_s = result.control_s;
+#ifdef SPTC_WITH_CUDNN
+  if (settings.no_cudnn || settings.periodic || input.variable || input.source ||
+      input.stencil.fields > 1 || input.points() > INT32_MAX)
+    return;
+  StencilInput step = input;
+  step.steps = 1;
+  const auto samples = sample_results(step);
+  const double allowed = allowed_error(step, result.report.precision, Method::banded);
+  const double time = time_cudnn(step, grids, [&] {
+    return std::isfinite(grids.checksum()) && grids.error(samples, allowed) <= 1;
+  });
+  if (time == 0) return;
+  result.baseline = "cuDNN";
+  result.baseline_s = time * input.steps;
+#endif
+}
+
+template <class T>
+std::vector<Result> time_on(const StencilInput& input, const StencilSettings& settings,
+                            Precision precision, const std::vector<Method>& methods) {
+  const Grids<T> grids(input, settings.layout == "left");
+  const std::vector<Expected> samples = sample_results(input);
+  Result control;
+  control.operation = "stencil";
+  control.input = input.name;
+  control.matrix_class = input.shape;
+  control.rows = control.columns = input.points() * input.stencil.fields;
+  control.entries = input.points() * static_cast<std::int64_t>(input.stencil.terms.size());
+  control.n = input.steps;
+  control.layout = settings.layout;
+  control.vectors = sizeof(T) == 8 ? "fp64" : sizeof(T) == 4 ? "fp32" : "f16";
+  control.bytes = static_cast<double>(
+      (2 * grids.x.size() + grids.source.size() + grids.coefficients.size()) * sizeof(T));
+  control.requested = {Method::direct, precision};
+  time_sptc(input, settings, grids, samples, control);
+  control.control_s = control.time_s;
+  time_rival(input, settings, grids, control);
+
+  std::vector<Result> results(methods.size(), control);
+  for (std::size_t m = 0; m < methods.size(); ++m) {
+    results[m].requested.method = methods[m];
+    if (methods[m] != Method::direct) time_sptc(input, settings, grids, samples, results[m]);
+  }
+  return results;
+}
+
+}  // namespace
+
+std::vector<Result> time_stencil(const StencilInput& input, const StencilSettings& settings,
+                                 Precision precision, const std::vector<Method>& methods) {
+  std::string type = settings.vectors;
+  if (type.empty()) type = precision == Precision::native ? "fp64" : name(precision);
+  if (type == "fp64") return time_on<double>(input, settings, precision, methods);
+  if (type == "f16") return time_on<sptc::Half>(input, settings, precision, methods);
+  return time_on<float>(input, settings, precision, methods);
+}
+
+}  // namespace bench

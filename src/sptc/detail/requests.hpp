@@ -1,0 +1,21 @@
+// What every kind of product makes of the user's options.
+#pragma once
+
+#include <string>
+
+#include <sptc/options.hpp>
+
+namespace sptc::detail {
+
+enum class Operation { spmv, stencil };
+
+/// Throws std::invalid_argument, listing the operation's methods, if the text names none of them.
+Method parse_method(std::string_view text, Operation operation);
+
+/// Never `native`. Throws std::invalid_argument if the scalar type is narrower than was asked for.
+Precision resolve(Precision precision, int scalar_bytes);
+
+/// Why a GPU of this compute capability cannot run sptc's kernels; empty if it can.
+std::string why_too_old(int capability);
+
+}  // namespace sptc::detail

@@ -1,0 +1,84 @@
+// The emulator's back end of block.hpp. Shared memory starts as NaN, and a copy leaves NaN at its
+// target until it is waited for, so that a missing wait or barrier shows in the result.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <vector>
+
+#include <sptc/mma/emulated.hpp>
+
+namespace sptc::detail::mma::emulated {
+
+constexpr int poison = 0xFF;
+
+template <class V>
+V read(const void* from) {
+  require_alignment(from, sizeof(V));
+  V value;
+  std::memcpy(static_cast<void*>(&value), from, sizeof(V));
+  return value;
+}
+
+template <class V>
+void write(void* to, const V& value) {
+  require_alignment(to, sizeof(V));
+  std::memcpy(to, &value, sizeof(V));
+}
+
+struct Copy {
+  void* to;
+  const void* from;
+  int bytes;
+  int group;
+};
+
+struct Copies {
+  std::deque<Copy> pending;
+  int open_group = 0;
+};
+
+/// For each thread of the running block.
+inline thread_local std::vector<Copies> copies;
+
+template <int Bytes>
+void copy_async(void* to, const void* from) {
+  require_alignment(to, Bytes);
+  require_alignment(from, Bytes);
+  std::memset(to, poison, Bytes);
+  Copies& mine = copies[thread()];
+  mine.pending.push_back({to, from, Bytes, mine.open_group});
+}
+
+inline void commit_copies() { ++copies[thread()].open_group; }
+
+template <int Pending>
+void await_copies() {
+  Copies& mine = copies[thread()];
+  while (!mine.pending.empty() && mine.pending.front().group < mine.open_group - Pending) {
+    const Copy& copy = mine.pending.front();
+    std::memcpy(copy.to, copy.from, copy.bytes);
+    mine.pending.pop_front();
+  }
+}
+
+/// Enough that small grids are split among blocks as large ones are on a GPU.
+template <class Kernel>
+int resident_blocks(int /*shared_bytes*/) {
+  return 4;
+}
+
+/// Returns when the kernel is done.
+template <class Kernel>
+void launch_blocks(void* /*stream*/, std::uint32_t blocks, int shared_bytes, const Kernel& kernel) {
+  std::vector<std::max_align_t> shared(
+      divide_up<std::size_t>(shared_bytes, sizeof(std::max_align_t)));
+  copies.assign(Kernel::threads, {});
+  run_threads(blocks, Kernel::threads / warp_size, [&](std::int64_t block) {
+    if (thread() == 0) std::memset(shared.data(), poison, shared_bytes);
+    sync_block();
+    kernel(static_cast<std::uint32_t>(block), shared.data());
+  });
+}
+
+}  // namespace sptc::detail::mma::emulated

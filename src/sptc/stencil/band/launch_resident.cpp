@@ -1,0 +1,64 @@
+// Chooses the band kernel that keeps its weights in registers: there is one for each radius.
+#include <sptc/stencil/launch.hpp>
+
+#include <sptc/stencil/band/kernel.hpp>
+
+namespace sptc::detail::SPTC_BACKEND {
+namespace {
+
+using stencil::Sweep;
+using stencil::band::Band;
+
+/// Blocks of four warps that fit a multiprocessor, given the registers for weights and sums.
+constexpr int blocks_for(int registers) {
+  if (registers <= 8) return 6;
+  if (registers <= 56) return 4;
+  return registers <= 120 ? 3 : 2;
+}
+
+template <class T, class Product, bool Sparse, Precision Served, int Lead = 0>
+void launch(void* stream, const Sweep& sweep, const Band& band) {
+  if constexpr (stencil::band::has_resident_kernel(stencil::storage_of<T>, {Sparse, Served},
+                                                   Lead)) {
+    if (sweep.axis[2].radius == Lead) {
+      constexpr int depth = 2 * Lead + 1;
+      constexpr int spare = sizeof(T) == 2 ? 0 : 16 * Product::pieces;
+      constexpr int blocks =
+          blocks_for(depth * (4 * Product::pieces + sizeof(typename Product::Sums) / 4) + spare);
+      constexpr int stage_bytes = blocks > 4                     ? 8 << 10
+                                  : blocks > 3 || sizeof(T) == 2 ? 16 << 10
+                                                                 : 32 << 10;
+      using Tuning = BandTuning<4, blocks, 2, stage_bytes>;
+      // Short marches keep neighbouring blocks in step, but each repeats the lead's arithmetic.
+      const int planes = larger(Lead * Lead * 3 * Product::pieces, 16);
+      return launch_march(stream, BandKernel<T, Product, depth, true, Tuning>{sweep, band}, Lead,
+                          planes);
+    }
+  }
+  if constexpr (Lead < Stencil::max_radius)
+    launch<T, Product, Sparse, Served, Lead + 1>(stream, sweep, band);
+}
+
+template <class T, bool Sparse, bool Split = false>
+void launch_f16(void* stream, const Sweep& sweep, const Band& band) {
+  launch<T, NarrowProduct<mma::F16, Sparse, Split>, Sparse,
+         Split ? Precision::fp32 : Precision::f16>(stream, sweep, band);
+}
+
+}  // namespace
+
+void run_resident(void* stream, const Sweep& sweep, const Band& band) {
+  switch (sweep.storage) {
+    case stencil::Storage::half:
+      if (band.recipe.sparse) return launch_f16<Half, true>(stream, sweep, band);
+      return launch_f16<Half, false>(stream, sweep, band);
+    case stencil::Storage::single:
+      if (band.recipe.precision == Precision::f16)
+        return launch_f16<float, true>(stream, sweep, band);
+      return launch_f16<float, true, true>(stream, sweep, band);
+    case stencil::Storage::twice:
+      return launch<double, Fp64Product<2>, false, Precision::fp64>(stream, sweep, band);
+  }
+}
+
+}  // namespace sptc::detail::SPTC_BACKEND

@@ -1,0 +1,166 @@
+// The costs are fitted to an H100 and to one core of a CPU; only their ratios matter.
+#include <sptc/stencil/chooser.hpp>
+
+#include <bitset>
+#include <limits>
+
+#include <sptc/stencil/checks.hpp>
+#include <sptc/stencil/direct/pattern.hpp>
+
+namespace sptc::detail::stencil {
+namespace {
+
+constexpr double impossible = std::numeric_limits<double>::infinity();
+constexpr int most_fused_steps = 32;
+constexpr double launch_cost = 3e6;
+
+/// Of reading or writing that many grids once.
+double traffic(const Task& task, const Sweep& sweep, double grids) {
+  return grids * bytes_of(sweep.storage) * (task.gpu_kernels ? 0.375 : 50);
+}
+
+double memory_cost(const Task& task, const Sweep& sweep, std::size_t terms) {
+  const double coefficients = sweep.coefficients.origin == nullptr ? 0 : static_cast<double>(terms);
+  return traffic(task, sweep, 2 * task.fields + coefficients);
+}
+
+KernelChoice direct_kernel(const Task& task, const Sweep& sweep, const std::vector<Term>& terms) {
+  const bool fp64 = sweep.storage == Storage::twice;
+  const auto count = static_cast<double>(terms.size());
+  KernelChoice choice;
+  if (!task.gpu_kernels) {
+    choice.cost = (count + 2) * (fp64 ? 200 : 100);
+    return choice;
+  }
+  choice.cost = 3 * task.fields + count * (fp64 ? 0.9 : 0.7);
+  const int number = task.irregular == nullptr ? find_pattern(sweep.dimensions, terms) : -1;
+  if (number < 0) return choice;
+  const Pattern& pattern = patterns[number];
+  const int overhead = 22 + (pattern.dimensions == 3 ? 20 * pattern.radius : 0);
+  const double cost = (pattern.size() + overhead) / (fp64 ? 14.5 : 27.0);
+  return cost < choice.cost ? KernelChoice{Method::direct, {}, number, cost} : choice;
+}
+
+KernelChoice band_kernel(const Sweep& sweep, const std::vector<Term>& terms, band::Recipe recipe) {
+  const std::vector<band::Pass> passes = band::find_passes(terms, recipe.sparse);
+  double slices = 0;
+  for (const band::Pass& pass : passes)
+    slices += static_cast<double>(std::bitset<32>(pass.slices).count());
+  double slice = recipe.sparse ? 0.075 : 0.12;
+  if (recipe.precision == Precision::tf32) slice *= 2;
+  if (recipe.precision == Precision::fp32) slice *= 3;
+  if (recipe.precision == Precision::fp64)
+    slice = 0.22 * band::fp64_parts(largest_of(radii_of(terms)));
+  const double width = 1 + static_cast<int>(sweep.storage);
+  const double cost =
+      band::is_resident(terms, recipe, sweep.storage)
+          ? 0.7 * width + slices * slice
+          : (1 + width) * (1 + 0.5 * static_cast<double>(passes.size())) + 1.6 * slices * slice;
+  return {recipe.sparse ? Method::swapped : Method::banded, recipe, -1, cost};
+}
+
+/// The dense instructions serve each stored type in its own precision.
+band::Recipe dense_recipe(Storage storage) {
+  constexpr std::array own{Precision::f16, Precision::fp32, Precision::fp64};
+  return {false, own.at(static_cast<std::size_t>(storage))};
+}
+
+double blocked_cost(const Task& task, const std::optional<Blocking>& blocking, double points) {
+  if (!blocking) return impossible;
+  const bool fp64 = blocking->sweep.storage == Storage::twice;
+  const bool variable = blocking->sweep.coefficients.origin != nullptr;
+  const double tap =
+      (task.gpu_kernels ? (fp64 ? 0.33 : 0.25) : (fp64 ? 160 : 80)) * (variable ? 5 : 1);
+  const double copy = task.gpu_kernels ? 5 : 5000;
+  const double cell =
+      blocking->degree * (blocking->terms + 3 * task.fields) * tap + copy * task.fields;
+  return launch_cost + std::max(blocking->cells * cell,
+                                points * memory_cost(task, blocking->sweep, task.terms.size()));
+}
+
+double sweep_cost(const Task& task, const Operands& operands, const std::vector<Term>& terms,
+                  int addends) {
+  const double point = choose_kernel(task, operands.sweep, terms).cost +
+                       traffic(task, operands.sweep, addends * task.fields);
+  return launch_cost + operands.points() * point;
+}
+
+/// Of one pass that applies the whole polynomial.
+double fused_cost(const Task& task, const Operands& operands, const std::vector<double>& c,
+                  Fusion fusion) {
+  if (fusion == Fusion::blocked) {
+    if (task.method != Method::automatic && task.method != Method::direct) return impossible;
+    return blocked_cost(task, block_in_time(task, operands, c), operands.points());
+  }
+  const std::optional<Widening> wide = widen(task, operands, c);
+  if (!wide) return impossible;
+  const Operands inner = wide->inner(operands);
+  double cost = sweep_cost(task, inner, wide->terms, wide->source_scale == 0 ? 0 : 1);
+  if (!wide->source_terms.empty()) cost += sweep_cost(task, inner, wide->source_terms, 1);
+  return cost + (wide->frame.tiles > 0 ? blocked_cost(task, wide->frame, 0) : 0);
+}
+
+double stepwise_cost(const Task& task, const Operands& operands, const std::vector<double>& c) {
+  const auto steps = static_cast<double>(c.size() - 1);
+  const auto inputs = steps - static_cast<double>(std::count(c.begin(), c.end() - 1, 0.0));
+  return steps * sweep_cost(task, operands, task.terms, operands.source.origin == nullptr ? 0 : 1) +
+         operands.points() * traffic(task, operands.sweep, inputs * task.fields);
+}
+
+}  // namespace
+
+KernelChoice choose_kernel(const Task& task, const Sweep& sweep, const std::vector<Term>& terms) {
+  const bool tensor = task.method == Method::swapped || task.method == Method::banded;
+  if (tensor && task.irregular != nullptr) {
+    refuse("method ", name(task.method), " cannot serve because ", task.irregular,
+           "; the methods that can are auto and direct");
+  }
+  if (task.method == Method::swapped && task.precision == Precision::fp64) {
+    refuse(
+        "sparse tensor cores have no fp64; ask for a lower precision, or for one of the methods "
+        "auto, banded and direct");
+  }
+  const bool free =
+      task.method == Method::automatic && task.gpu_kernels && task.irregular == nullptr;
+  const bool rounds =
+      task.precision != Precision::fp64 && (task.may_split || task.precision != Precision::fp32);
+  // Listed so that a tie goes to the method that rounds least.
+  std::vector<KernelChoice> choices;
+  if (!tensor) choices.push_back(direct_kernel(task, sweep, terms));
+  if (task.method == Method::banded || (free && sweep.storage != Storage::single)) {
+    choices.push_back(band_kernel(sweep, terms, dense_recipe(sweep.storage)));
+  }
+  if (task.method == Method::swapped || (free && rounds)) {
+    choices.push_back(band_kernel(sweep, terms, {true, task.precision}));
+  }
+  for (KernelChoice& choice : choices)
+    choice.cost = std::max(choice.cost, memory_cost(task, sweep, terms.size()));
+  return *std::min_element(
+      choices.begin(), choices.end(),
+      [](const KernelChoice& a, const KernelChoice& b) { return a.cost < b.cost; });
+}
+
+Schedule choose_schedule(const Task& task, const Operands& operands, const std::vector<double>& c,
+                         std::optional<Fusion> preferred) {
+  const int degree = static_cast<int>(c.size()) - 1;
+  Schedule best{Fusion::none, degree};
+  const double stepwise = stepwise_cost(task, operands, c);
+  double least = preferred && preferred != Fusion::none ? impossible : stepwise;
+  const bool repeated = is_repeated(c);
+  for (const Fusion fusion : {Fusion::wide, Fusion::blocked}) {
+    if (preferred.value_or(fusion) != fusion) continue;
+    for (int steps = repeated ? 2 : degree; steps <= std::min(degree, most_fused_steps); ++steps) {
+      const int passes = divide_up(degree, steps);
+      if (steps != divide_up(degree, passes)) continue;
+      const double cost =
+          passes *
+          fused_cost(task, operands, repeated ? Polynomial::steps(steps).coefficients : c, fusion);
+      if (cost == impossible) break;
+      if (cost < least || preferred) best = {fusion, passes};
+      least = std::min(least, cost);
+    }
+  }
+  return best;
+}
+
+}  // namespace sptc::detail::stencil

@@ -1,0 +1,44 @@
+// How blocking in time cuts parts of a box into tiles that fit in scratch memory.
+#pragma once
+
+#include <sptc/stencil/sweep.hpp>
+
+namespace sptc::detail::stencil {
+
+/// A part of the box, in tiles of results.
+struct Region {
+  Point begin;
+  Point extent;
+  Point tile{};
+  Point tiles{};
+
+  SPTC_HOST_DEVICE std::int64_t count() const {
+    return std::int64_t{tiles[0]} * tiles[1] * tiles[2];
+  }
+};
+
+/// The sweep's S x stands for the whole polynomial, and its radii for those of all the steps.
+struct Blocking {
+  static constexpr int max_regions = 6;
+  static constexpr int padding = 1024;  ///< cells after each buffer
+  static constexpr int tap_bytes = 16;
+
+  Sweep sweep;
+  Grid source;
+  TermTable table{};
+  int terms = 0;
+  Point radius{};  ///< of one step
+  int degree = 0;
+  const HornerStep* steps = nullptr;
+  bool keeps_input = false;  ///< whether any step but the first adds x
+
+  Array<Region, max_regions> regions{};
+  std::int64_t tiles = 0;
+  int scratch_bytes = 0;
+  double cells = 0;  ///< of all tiles, with their halos
+
+  /// Adds a part of the box; `sweep` must say which grids there are. Returns false if no tile fits.
+  bool add_region(Region region, bool gpu);
+};
+
+}  // namespace sptc::detail::stencil

@@ -1,0 +1,162 @@
+#include <sptc/stencil/direct/host.hpp>
+
+#include <algorithm>
+#include <cstddef>
+
+#include <sptc/stencil/direct/blocked.hpp>
+
+namespace sptc::detail::stencil {
+namespace {
+
+constexpr int stretch = 512;
+
+/// One field's results for a stretch of a row, which stay in L1 while the terms are added to them.
+/// `Unit` says that all grids are contiguous along the row, so that the loops become vector code.
+template <class T, bool Unit>
+class Stretch {
+ public:
+  Stretch(const Sweep& sweep, const Point& first)
+      : sweep_(sweep),
+        first_(first),
+        count_(std::min(stretch, sweep.axis[0].extent - first[0])),
+        begin_(std::clamp(sweep.axis[0].radius - first[0], 0, count_)),
+        end_(std::clamp(sweep.axis[0].extent - sweep.axis[0].radius - first[0], begin_, count_)) {
+    std::fill_n(sums_.begin(), count_, Sum{0});
+  }
+
+  void add(const Term& term) {
+    const Lookup row = Lookup()
+                           .along(sweep_, 2, first_[2] + term.offset[2])
+                           .along(sweep_, 1, first_[1] + term.offset[1]);
+    const int x = first_[0] + term.offset[0];
+    const auto weight = static_cast<Sum>(term.weight);
+    const T* factors =
+        sweep_.coefficients.origin == nullptr ? nullptr : at(sweep_.coefficients, term.number);
+    const auto add_one = [&](int i, Sum value) {
+      sums_[i] +=
+          (factors == nullptr ? weight : weight * factors[i * step(sweep_.coefficients)]) * value;
+    };
+    for (const auto& [from, to] : {std::pair(0, begin_), std::pair(end_, count_)}) {
+      for (int i = from; i < to; ++i)
+        add_one(i, row.along(sweep_, 0, x + i).template value<T>(sweep_, term.from));
+    }
+    if (!row.stored(sweep_)) {
+      for (int i = begin_; i < end_; ++i) add_one(i, static_cast<Sum>(row.constant()));
+      return;
+    }
+    const T* values = sweep_.x.at<T>(x, 0, 0, term.from) + row.offset();
+    if (factors != nullptr) {
+      for (int i = begin_; i < end_; ++i) add_one(i, values[i * step(sweep_.x)]);
+      return;
+    }
+    waiting_[waiting_count_++] = {values, weight};
+    if (waiting_count_ == 4) add_waiting<4>();
+  }
+
+  void store(int field) {
+    if (waiting_count_ == 3) add_waiting<3>();
+    if (waiting_count_ == 2) add_waiting<2>();
+    if (waiting_count_ == 1) add_waiting<1>();
+    auto scale = static_cast<Sum>(sweep_.alpha);
+    for (int a = 0; a < sweep_.addends; ++a, scale = 1) {
+      const Grid& grid = sweep_.addend[a].grid;
+      const auto factor = static_cast<Sum>(sweep_.addend[a].scale);
+      const T* values = at(grid, field);
+      for (int i = 0; i < count_; ++i)
+        sums_[i] = scale * sums_[i] + factor * values[i * step(grid)];
+    }
+    T* y = at(sweep_.y, field);
+    for (int i = 0; i < count_; ++i) y[i * step(sweep_.y)] = scale * sums_[i];
+  }
+
+ private:
+  using Sum = Real<T>;
+
+  static std::int64_t step(const Grid& grid) { return Unit ? 1 : grid.stride[0]; }
+  T* at(const Grid& grid, int last) const {
+    return grid.at<T>(first_[0], first_[1], first_[2], last);
+  }
+
+  /// Several terms at once spare loads and stores of the sums.
+  template <int Count>
+  void add_waiting() {
+    const auto terms = waiting_;
+    for (int i = begin_; i < end_; ++i) {
+      Sum sum = sums_[i];
+      for (int t = 0; t < Count; ++t) sum += terms[t].second * terms[t].first[i * step(sweep_.x)];
+      sums_[i] = sum;
+    }
+    waiting_count_ = 0;
+  }
+
+  const Sweep& sweep_;
+  Point first_;
+  int count_;
+  int begin_;  ///< of the points for which no term leaves the row
+  int end_;
+  std::array<Sum, stretch> sums_;
+  std::array<std::pair<const T*, Sum>, 4> waiting_{};
+  int waiting_count_ = 0;
+};
+
+template <class T, bool Unit>
+void run_stretches(const Executor& executor, const Sweep& sweep, const TermTable& table) {
+  // A task takes a few rows through many planes, so that it finds their neighbours in its cache.
+  constexpr int task_rows = 16;
+  constexpr int task_planes = 64;
+  const Point task{stretch * (sweep.dimensions == 3 ? 1 : 16), task_rows, task_planes};
+  Point tasks{};
+  for (int a = 0; a < 3; ++a) tasks[a] = divide_up(sweep.axis[a].extent, task[a]);
+  executor.for_each(std::int64_t{tasks[0]} * tasks[1] * tasks[2], [&](std::int64_t number) {
+    Point begin{};
+    Point end{};
+    for (int a = 0; a < 3; number /= tasks[a++]) {
+      begin[a] = static_cast<int>(number % tasks[a]) * task[a];
+      end[a] = std::min(begin[a] + task[a], sweep.axis[a].extent);
+    }
+    for (int z = begin[2]; z < end[2]; ++z) {
+      for (int y = begin[1]; y < end[1]; ++y) {
+        for (int x = begin[0]; x < end[0]; x += stretch) {
+          for (int f = 0; f < table.fields; ++f) {
+            Stretch<T, Unit> sums(sweep, {x, y, z});
+            for (int t = table.starts[f]; t < table.starts[f + 1]; ++t) sums.add(table.terms[t]);
+            sums.store(f);
+          }
+        }
+      }
+    }
+  });
+}
+
+struct OneThread {
+  static constexpr int size = 1;
+  static constexpr int batch = 16;
+
+  static int rank() { return 0; }
+  static void sync() {}
+};
+
+}  // namespace
+
+void run_rows(const Executor& executor, const Sweep& sweep, const TermTable& table) {
+  bool unit = sweep.x.stride[0] == 1 && sweep.y.stride[0] == 1 &&
+              (sweep.coefficients.origin == nullptr || sweep.coefficients.stride[0] == 1);
+  for (int a = 0; a < sweep.addends; ++a) unit &= sweep.addend[a].grid.stride[0] == 1;
+  with_storage(sweep.storage, [&](auto value) {
+    if (unit) return run_stretches<decltype(value), true>(executor, sweep, table);
+    run_stretches<decltype(value), false>(executor, sweep, table);
+  });
+}
+
+void run_tiles(const Executor& executor, const Blocking& blocking) {
+  executor.for_each(blocking.tiles, [&](std::int64_t number) {
+    thread_local std::vector<std::max_align_t> scratch;
+    const auto size = divide_up<std::size_t>(blocking.scratch_bytes, sizeof(std::max_align_t));
+    if (scratch.size() < size) scratch.resize(size);
+    with_storage(blocking.sweep.storage, [&](auto value) {
+      BlockedTile<decltype(value), OneThread>(blocking, number, scratch.data()).run();
+    });
+  });
+}
+
+}  // namespace sptc::detail::stencil

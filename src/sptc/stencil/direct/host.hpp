@@ -1,0 +1,12 @@
+// `direct` on CPUs.
+#pragma once
+
+#include <sptc/stencil/arguments.hpp>
+#include <sptc/stencil/direct/blocking.hpp>
+
+namespace sptc::detail::stencil {
+
+void run_rows(const Executor& executor, const Sweep& sweep, const TermTable& table);
+void run_tiles(const Executor& executor, const Blocking& blocking);
+
+}  // namespace sptc::detail::stencil

@@ -1,0 +1,110 @@
+// `direct` on a GPU for stars and boxes: unrolled sums, with the weights as kernel parameters.
+#pragma once
+
+#include <sptc/stencil/direct/pattern.hpp>
+#include <sptc/stencil/march/march.hpp>
+
+namespace sptc::detail::SPTC_BACKEND {
+
+/// A block is `Across` by `Down` threads, and each has `Rows` rows of `Run` results in a plane.
+template <int Across, int Down, int Run, int Rows, int Blocks, int Stages, int Planes>
+struct DirectTuning {
+  static constexpr int across = Across;
+  static constexpr int down = Down;
+  static constexpr int run = Run;
+  static constexpr int rows = Rows;
+  static constexpr int blocks = Blocks;
+  static constexpr int stages = Stages;
+  static constexpr int planes = Planes;
+};
+
+template <class T, int Dimensions, int Radius, bool Star, class Tuning>
+struct DirectKernel {
+  using Real = stencil::Real<T>;
+  static constexpr int threads = Tuning::across * Tuning::down;
+  static constexpr int blocks = Tuning::blocks;
+  static constexpr int stages = Tuning::stages;
+  static constexpr int run = Tuning::run;
+  static constexpr int rows = Tuning::rows;
+  static constexpr int radius_y = Dimensions == 3 ? Radius : 0;
+  static constexpr int lead = Dimensions > 1 ? Radius : 0;
+
+  stencil::Sweep sweep;
+  Array<Real, stencil::Pattern{Dimensions, Radius, Star}.size()> weights{};
+  stencil::Course course{};
+
+  static SPTC_HOST_DEVICE constexpr stencil::Tile tile() {
+    return {sizeof(T), Tuning::across * run, Tuning::down * rows, Radius, radius_y, Tuning::planes};
+  }
+
+  SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
+    constexpr stencil::Tile area = tile();
+    const stencil::Leg leg(course, area, block);
+    const int x = warp::thread() % Tuning::across * run;
+    const int y = warp::thread() / Tuning::across * rows;
+    const int inputs = (area.halo_y + y) * area.pitch + area.halo_x + x;
+    Storer<T, run, rows, 0, 1, true> storer(sweep, course, leg, x, y);
+    const auto alpha = static_cast<Real>(sweep.alpha);
+    Sums sums{};
+    march<T>(
+        *this, area, leg, shared, false, [](const T* /*planes*/, int /*count*/) {},
+        [&](const T* plane, bool /*more*/) {
+          retire_oldest(sums);
+          SPTC_UNROLL
+          for (int row = -radius_y; row < rows + radius_y; ++row) {
+            add_row(plane + inputs + row * tile().pitch, row, sums);
+          }
+          Results results;
+          SPTC_UNROLL
+          for (int e = 0; e < rows * run; ++e)
+            results[e / run][e % run] = alpha * sums[0][e / run][e % run];
+          storer.store(results);
+        });
+  }
+
+ private:
+  using Run = Array<Real, run>;
+  using Results = Array<Run, rows>;
+  using Sums = Array<Results, 2 * lead + 1>;
+  static constexpr int side_runs = divide_up(Radius, run);
+  using Window = Array<Real, (2 * side_runs + 1) * run>;
+
+  static SPTC_WARP Window read_window(const T* first) {
+    Array<Run, 2 * side_runs + 1> runs;
+    SPTC_UNROLL
+    for (int r = -side_runs; r <= side_runs; ++r)
+      runs[r + side_runs] = read_run<run>(first + r * run);
+    return bit_cast<Window>(runs);
+  }
+
+  SPTC_WARP void add(Run& sums, const Window& window, int dx, int dy, int dz) const {
+    const Real weight = weights[stencil::Pattern{Dimensions, Radius, Star}.place(dx, dy, dz)];
+    SPTC_UNROLL
+    for (int i = 0; i < run; ++i) sums[i] += weight * window[side_runs * run + i + dx];
+  }
+
+  /// The compiler drops the loads of those parts of the window that a star does not use.
+  SPTC_WARP void add_row(const T* first, int row, Sums& sums) const {
+    const Window window = read_window(first);
+    SPTC_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      const int dy = row - r;
+      if (dy < -radius_y || dy > radius_y) continue;
+      if (Star && dy != 0) {
+        add(sums[lead][r], window, 0, dy, 0);
+        continue;
+      }
+      SPTC_UNROLL
+      for (int dz = lead; dz >= -lead; --dz) {
+        if (Star && dz != 0) {
+          add(sums[lead - dz][r], window, 0, 0, dz);
+          continue;
+        }
+        SPTC_UNROLL
+        for (int dx = -Radius; dx <= Radius; ++dx) add(sums[lead - dz][r], window, dx, dy, dz);
+      }
+    }
+  }
+};
+
+}  // namespace sptc::detail::SPTC_BACKEND

@@ -1,0 +1,19 @@
+// The stencil kernels, compiled for each back end. A sweep's box is never empty.
+#pragma once
+
+#include <sptc/stencil/band/format.hpp>
+#include <sptc/stencil/direct/blocking.hpp>
+
+#define SPTC_DECLARE_STENCIL_KERNELS(backend)                                                    \
+  namespace sptc::detail::backend {                                                              \
+  void run_resident(void* stream, const stencil::Sweep& sweep, const stencil::band::Band& band); \
+  void run_band(void* stream, const stencil::Sweep& sweep, const stencil::band::Band& band);     \
+  void run_pattern(void* stream, const stencil::Sweep& sweep, int pattern,                       \
+                   const std::vector<stencil::Term>& terms);                                     \
+  void run_gather(void* stream, const stencil::Sweep& sweep, const stencil::TermTable& table);   \
+  void run_blocked(void* stream, const stencil::Blocking& blocking);                             \
+  }
+
+SPTC_DECLARE_STENCIL_KERNELS(gpu)
+SPTC_DECLARE_STENCIL_KERNELS(emulated)
+#undef SPTC_DECLARE_STENCIL_KERNELS

@@ -1,0 +1,63 @@
+// The loop that all tuned stencil kernels share: planes pass through a ring in shared memory.
+//
+// A kernel reads each plane once and adds its share to all the results that depend on it, which it
+// holds in registers. The oldest of those is then complete. A kernel names its `stages`, its `run`
+// of adjacent results and its `tile()`, and has the members `sweep` and `course`.
+#pragma once
+
+#include <sptc/stencil/march/fetch.hpp>
+#include <sptc/stencil/march/store.hpp>
+
+namespace sptc::detail::SPTC_BACKEND {
+
+/// For each stage of the block's march, calls `begin(planes, count)`, and then `take(plane, more)`
+/// for each of its planes, unless the warp is `idle`.
+template <class T, class Kernel, class Begin, class Take>
+SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile, const stencil::Leg& leg,
+                     void* shared, bool idle, const Begin& begin, const Take& take) {
+  constexpr int stages = Kernel::stages;
+  const Fetcher<T, Kernel::threads> fetcher(kernel.sweep, tile, kernel.course, leg);
+  const auto stage = [&](int s) {
+    return static_cast<T*>(shared) + s * tile.planes * tile.plane_size();
+  };
+  const int total = leg.planes + 2 * kernel.course.lead;
+  const int ahead = (stages - 1) * tile.planes;
+  int slot = 0;
+  SPTC_NO_UNROLL
+  for (int first = -ahead; first < total; first += tile.planes) {
+    if (first >= 0) {
+      warp::await_copies<stages - 2>();
+      warp::sync_block();
+    }
+    const int next = first + ahead;
+    if (next < total)
+      fetcher.fetch(stage(slot), next, smaller(tile.planes, total - next), first <= 0);
+    warp::commit_copies();
+    slot = slot + 1 == stages ? 0 : slot + 1;
+    if (first < 0 || idle) continue;
+    const T* plane = stage(slot);
+    const int count = smaller(tile.planes, total - first);
+    begin(plane, count);
+    SPTC_NO_UNROLL
+    for (int left = count; left > 0; --left, plane += tile.plane_size()) take(plane, left > 1);
+  }
+}
+
+/// Makes room for a new plane of results: each sum moves one place towards completion.
+template <class Sums, int Depth>
+SPTC_WARP void retire_oldest(Array<Sums, Depth>& sums) {
+  SPTC_UNROLL
+  for (int j = 1; j < Depth; ++j) sums[j - 1] = sums[j];
+  sums[Depth - 1] = {};
+}
+
+template <class Kernel>
+void launch_march(void* stream, Kernel kernel, int lead, int planes) {
+  const stencil::Tile tile = kernel.tile();
+  const int bytes = Kernel::stages * tile.stage_bytes();
+  kernel.course = stencil::lay_course(
+      kernel.sweep, tile, {lead, Kernel::run, planes, warp::resident_blocks<Kernel>(bytes)});
+  warp::launch_blocks(stream, kernel.course.blocks(), bytes, kernel);
+}
+
+}  // namespace sptc::detail::SPTC_BACKEND

@@ -1,0 +1,67 @@
+// Strips the types of Kokkos from a stencil's arguments.
+#pragma once
+
+#include <sptc/detail/space.hpp>
+#include <sptc/half.hpp>
+#include <sptc/stencil/arguments.hpp>
+
+namespace sptc::detail::stencil {
+
+/// Without 16-bit hardware, Kokkos' half_t is float.
+template <class T>
+constexpr bool is_stored_type =
+    std::is_same_v<T, double> || std::is_same_v<T, float> ||
+#ifdef KOKKOS_ENABLE_CUDA
+    std::is_same_v<T, __half> || std::is_same_v<T, Kokkos::Experimental::half_t> ||
+#endif
+    std::is_same_v<T, Half>;
+
+template <class Exec, class T, class View>
+ViewShape view_shape(const View& view) {
+  static_assert(std::is_same_v<typename View::non_const_value_type, T>,
+                "sptc stencil: all Views must have the same value type");
+  static_assert(int{View::rank} >= 1 && int{View::rank} <= 4,
+                "sptc stencil: a View must have rank 1 to 4");
+  static_assert(Kokkos::SpaceAccessibility<Exec, typename View::memory_space>::accessible,
+                "sptc stencil: the execution space must be able to access all Views");
+  ViewShape shape{const_cast<T*>(view.data()), int{View::rank}};
+  for (int d = 0; d < shape.rank; ++d) {
+    shape.extent[d] = static_cast<std::int64_t>(view.extent(d));
+    shape.stride[d] = static_cast<std::int64_t>(view.stride(d));
+  }
+  return shape;
+}
+
+/// It refers to `exec`.
+template <class Exec>
+Executor executor_of(const Exec& exec) {
+  using Memory = typename Exec::memory_space;
+  static_assert(is_gpu<Exec> || std::is_same_v<Memory, Kokkos::HostSpace>,
+                "sptc stencil: the execution space must be Kokkos::Cuda or one of the host");
+  const Device device = device_of(exec);
+  Executor executor{device.name, device.gpu, device.capability};
+  executor.allocate = [&exec](std::size_t bytes, const void* initial) {
+    const auto view = std::make_shared<Kokkos::View<char*, Memory>>(
+        Kokkos::view_alloc(exec, std::string("sptc::stencil"), Kokkos::WithoutInitializing), bytes);
+    if (initial != nullptr) {
+      Kokkos::deep_copy(
+          exec, *view,
+          Kokkos::View<const char*, Kokkos::HostSpace>(static_cast<const char*>(initial), bytes));
+      exec.fence();
+    }
+    return std::shared_ptr<void>(view, view->data());
+  };
+  if constexpr (is_gpu<Exec>) {
+    executor.stream = exec.cuda_stream();
+  } else {
+    executor.for_each = [&exec](std::int64_t count, const std::function<void(std::int64_t)>& body) {
+      Kokkos::parallel_for(
+          "sptc::stencil",
+          Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, count), body);
+      exec.fence();
+    };
+  }
+  return executor;
+}
+
+}  // namespace sptc::detail::stencil

@@ -1,0 +1,191 @@
+// Every method against the plain loop.
+#include <gmock/gmock.h>
+
+#include "cases.hpp"
+
+namespace test {
+namespace {
+
+class Agreement : public VariantTest {
+ protected:
+  static bool emulated() { return GetParam().site == Site::emulator; }
+  static bool takes_any_stencil() {
+    return GetParam().method == Method::direct || GetParam().method == Method::automatic;
+  }
+};
+SPTC_FOR_ALL_VARIANTS(Agreement);
+
+const std::vector<Boundary> boundaries{{Boundary::zero},
+                                       {Boundary::fixed, -0.75},
+                                       {Boundary::periodic},
+                                       {Boundary::mirror},
+                                       {Boundary::filled}};
+
+/// Pads the rows of a Case to whole chunks, which lets the kernels take their fastest path.
+void align(Case& c) {
+  c.layout.padding = c.y_layout.padding =
+      static_cast<int>(-c.x.extent[c.stencil.dimensions - 1] & 7);
+}
+
+TEST_P(Agreement, EveryRadiusAndBoundary) {
+  for (int radius = 1; radius <= Stencil::max_radius; ++radius) {
+    for (const Boundary& boundary : boundaries) {
+      SCOPED_TRACE(testing::Message() << "radius " << radius << ", rule " << boundary.rule);
+      EXPECT_TRUE(agrees(GetParam(), {random_stencil(1, radius, false, boundary), {1100}}));
+      Case plane(random_stencil(2, radius, (radius + boundary.rule) % 4 == 0, boundary),
+                 {emulated() ? 3 : 21, emulated() ? 40 : 150});
+      align(plane);
+      EXPECT_TRUE(agrees(GetParam(), plane));
+      // The emulator is slow in a volume, so there the radii take turns at the boundaries.
+      if (emulated() && radius % 5 != boundary.rule) continue;
+      const bool star = radius > (emulated() ? 2 : 4) || boundary.rule == Boundary::periodic;
+      EXPECT_TRUE(agrees(GetParam(),
+                         {random_stencil(3, radius, star, boundary), {3, emulated() ? 2 : 9, 24}}));
+    }
+  }
+}
+
+TEST_P(Agreement, SizesAroundTheTileEdges) {
+  int turn = 0;
+  for (const int edge : {2, 8, 64, 128, 256, 512, 1024}) {
+    for (const int width : {edge - 1, edge, edge + 1}) {
+      const Boundary& boundary = boundaries[turn++ % boundaries.size()];
+      SCOPED_TRACE(testing::Message() << "width " << width << ", rule " << boundary.rule);
+      EXPECT_TRUE(agrees(GetParam(), {random_stencil(1, 7, false, boundary), {width}}));
+      Case plane(random_stencil(2, 1, false, boundary), {1 + turn % 5, width});
+      if (turn % 2 == 0) align(plane);
+      EXPECT_TRUE(agrees(GetParam(), plane));
+      if (edge > 128) continue;
+      Case volume(random_stencil(3, 1, true, boundary), {2, width <= 9 ? width + 8 : 2, width});
+      align(volume);
+      EXPECT_TRUE(agrees(GetParam(), volume));
+    }
+  }
+}
+
+TEST_P(Agreement, MarchesOfManyStages) {
+  const bool slow = emulated() && GetParam().method != Method::direct;
+  const int radius = slow ? 1 : 4;
+  for (Case c :
+       {Case(random_stencil(1, 3, false, boundaries[2]),
+             {GetParam().site == Site::gpu ? 1'000'001 : 70'001}),
+        Case(random_stencil(2, radius, true, boundaries[1]), {slow ? 140 : 300, slow ? 530 : 1100}),
+        Case(random_stencil(3, 1, true, boundaries[4]), {slow ? 9 : 40, 19, slow ? 20 : 270})}) {
+    align(c);
+    c.layout.offset = c.y_layout.offset = 3;
+    c.set_beta(-0.5);
+    EXPECT_TRUE(agrees(GetParam(), c));
+  }
+}
+
+TEST_P(Agreement, StepsAndPolynomialsByEveryFusion) {
+  for (const Fusion fusion : {Fusion::none, Fusion::wide, Fusion::blocked}) {
+    if (fusion == Fusion::blocked && !takes_any_stencil()) continue;
+    for (const Boundary& boundary : boundaries) {
+      SCOPED_TRACE(testing::Message() << "rule " << boundary.rule);
+      const bool steps = (boundary.rule + static_cast<int>(fusion)) % 2 == 0;
+      Case c(random_stencil(2, 1, false, boundary), {9, 30},
+             steps ? sptc::Polynomial::steps(3) : sptc::Polynomial{{0.5, -1, 0, 2}});
+      c.fusion = fusion;
+      c.source = c.random_values(1);
+      c.alpha = -1.5;
+      c.set_beta(0.25);
+      const Outcome outcome = run(GetParam(), c);
+      EXPECT_TRUE(agrees(GetParam(), c, outcome));
+      EXPECT_THAT(outcome.report.reason,
+                  testing::HasSubstr(fusion == Fusion::none   ? "3 passes"
+                                     : fusion == Fusion::wide ? "one wide stencil"
+                                                              : "blocked in time"));
+    }
+  }
+}
+
+TEST_P(Agreement, MoreStepsThanOnePassHolds) {
+  for (const Boundary& boundary : {boundaries[1], boundaries[4]}) {
+    Case c(random_stencil(1, 2, false, boundary), {200}, sptc::Polynomial::steps(11));
+    c.polynomial.coefficients.back() = 3;
+    c.source = c.random_values(1);
+    c.fusion = Fusion::wide;
+    const Outcome outcome = run(GetParam(), c);
+    EXPECT_TRUE(agrees(GetParam(), c, outcome));
+    EXPECT_THAT(outcome.report.reason, testing::HasSubstr("11 steps take 3 passes"));
+  }
+}
+
+/// Draws everything that a call can vary.
+class RandomCase {
+ public:
+  RandomCase(unsigned seed, bool irregular, bool small)
+      : random_(seed), irregular_(irregular), small_(small) {}
+
+  Case make() {
+    const int dimensions = 1 + below(3);
+    const int degree = below(3) == 0 ? below(dimensions == 3 ? 4 : 6) : 1;
+    sptc::Polynomial polynomial = sptc::Polynomial::steps(degree);
+    if (below(2) == 0) {
+      for (double& coefficient : polynomial.coefficients) coefficient = (below(8) - 3.5) / 4;
+    }
+    Index size{};
+    const std::array most{small_ ? 700 : 9000, small_ ? 20 : 200, small_ ? 7 : 30};
+    for (std::int64_t& extent : size)
+      extent = 1 + below(below(4) == 0 ? 3 : most.at(dimensions - 1));
+    Case c(stencil(dimensions, degree > 1 || (small_ && dimensions == 3) ? 2 : 8), size, polynomial,
+           below(3));
+    c.alpha = below(2) == 0 ? 1 : -0.3;
+    c.set_beta(below(2) == 0 ? 0 : 1.7);
+    if (below(3) == 0) c.source = c.random_values(c.stencil.fields);
+    if (irregular_ && below(4) == 0)
+      c.coefficients = c.random_values(static_cast<int>(c.stencil.terms.size()));
+    c.layout = layout(below(2) == 0);
+    c.y_layout = below(2) == 0 ? c.layout : layout(irregular_ ? below(2) == 0 : c.layout.left);
+    if (below(4) != 0) c.fusion = static_cast<Fusion>(below(3));
+    return c;
+  }
+
+ private:
+  int below(int count) { return static_cast<int>(random_() % count); }
+
+  Layout layout(bool left) {
+    return {left, irregular_ ? below(8) : 0, below(9), irregular_ && below(8) == 0 ? 3 : 1};
+  }
+
+  Stencil stencil(int dimensions, int most_radius) {
+    Stencil s;
+    s.dimensions = dimensions;
+    s.fields = irregular_ && below(3) == 0 ? 2 + below(2) : 1;
+    const int radius = 1 + below(most_radius);
+    s.terms.resize(1 + below(9));
+    for (Stencil::Term& term : s.terms) {
+      term = {{}, (below(200) - 99.5) / 300, below(s.fields), below(s.fields)};
+      for (int d = 0; d < dimensions; ++d)
+        term.offset[d] = below(2) * (below(2 * radius + 1) - radius);
+    }
+    for (auto& sides : s.sides) {
+      for (Boundary& side : sides) {
+        side = boundaries[below(5)];
+        side.value *= below(4);
+      }
+      if (sides[0].rule == Boundary::periodic || sides[1].rule == Boundary::periodic)
+        sides.fill({Boundary::periodic});
+    }
+    return s;
+  }
+
+  std::mt19937 random_;
+  bool irregular_;
+  bool small_;
+};
+
+TEST_P(Agreement, RandomCalls) {
+  const unsigned first =
+      1000 * (GetParam().bytes + 10 * static_cast<unsigned>(GetParam().precision));
+  const unsigned count = takes_any_stencil() ? 150 : 30;
+  for (unsigned seed = first; seed < first + count; ++seed) {
+    const bool irregular = takes_any_stencil() && seed % 2 == 0;
+    EXPECT_TRUE(agrees(GetParam(), RandomCase(seed, irregular, emulated()).make()))
+        << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,220 @@
+#include "cases.hpp"
+
+#include <cmath>
+
+namespace test {
+namespace {
+
+std::mt19937& generator() {
+  static std::mt19937 random(7);
+  return random;
+}
+
+int radius_of(const Stencil& stencil, int d) {
+  int radius = 0;
+  for (const Stencil::Term& term : stencil.terms)
+    radius = std::max(radius, std::abs(term.offset[d]));
+  return radius;
+}
+
+int degree_of(const Case& c) { return static_cast<int>(c.polynomial.coefficients.size()) - 1; }
+
+/// The box with the ghosts of that many steps.
+sptc::Box with_ghosts(const Case& c, int steps) {
+  sptc::Box box = c.box;
+  for (int d = 0; d < c.stencil.dimensions; ++d) {
+    const int depth = steps * radius_of(c.stencil, d);
+    if (c.stencil.sides[d][0].rule == Boundary::filled) box.begin[d] -= depth;
+    if (c.stencil.sides[d][1].rule == Boundary::filled) box.end[d] += depth;
+  }
+  return box;
+}
+
+/// Whether a single step may read this point, of the box or its ghosts.
+bool is_reached(const Case& c, const Index& i) {
+  return std::any_of(c.stencil.terms.begin(), c.stencil.terms.end(),
+                     [&](const Stencil::Term& term) {
+                       for (int d = 0; d < 3; ++d) {
+                         if ((i[d] < c.box.begin[d] || i[d] >= c.box.end[d]) && term.offset[d] == 0)
+                           return false;
+                       }
+                       return true;
+                     });
+}
+
+double value_at(const Case& c, const Values& u, Index i, int field, bool magnitudes) {
+  double constants = 0;
+  double sum = 0;
+  for (int d = 0; d < c.stencil.dimensions; ++d) {
+    const std::int64_t first = c.box.begin[d];
+    const std::int64_t last = c.box.end[d] - 1;
+    const auto& sides = c.stencil.sides[d];
+    if (first == last && sides[0].rule == Boundary::mirror && sides[1].rule == Boundary::mirror)
+      i[d] = first;
+    while (i[d] < first || i[d] > last) {
+      const bool low = i[d] < first;
+      const Boundary& side = sides[low ? 0 : 1];
+      if (side.rule == Boundary::periodic) {
+        i[d] += (low ? 1 : -1) * (last - first + 1);
+      } else if (side.rule == Boundary::mirror) {
+        i[d] = 2 * (low ? first : last) - i[d];
+      } else {
+        sum += magnitudes ? std::fabs(side.value) : side.value;
+        constants += side.rule == Boundary::filled ? 0 : 1;
+        break;
+      }
+    }
+  }
+  return constants > 0 ? sum / constants : u(i, field);
+}
+
+double round_off(const sptc::Report& report) {
+  if (report.precision == Precision::fp64) return 0x1p-53;
+  if (report.precision == Precision::fp32)
+    return report.method == Method::direct ? 0x1p-24 : 0x1p-22;
+  return report.precision == Precision::bf16 ? 0x1p-8 : 0x1p-11;
+}
+
+}  // namespace
+
+std::vector<Variant> all_variants() {
+  std::vector<Variant> variants;
+  for (const Site site : {Site::host, Site::emulator, Site::gpu}) {
+    for (const int bytes : {2, 4, 8}) {
+      variants.push_back({site, Method::direct, Precision::native, bytes});
+      if (site == Site::host) continue;
+      variants.push_back({site, Method::banded, Precision::native, bytes});
+      variants.push_back({site, Method::swapped, Precision::f16, bytes});
+      if (site == Site::gpu)
+        variants.push_back({site, Method::automatic, Precision::native, bytes});
+      if (bytes == 2) continue;
+      for (const Precision precision : {Precision::fp32, Precision::tf32, Precision::bf16}) {
+        variants.push_back({site, Method::swapped, precision, bytes});
+      }
+    }
+  }
+  return variants;
+}
+
+std::string name(const Variant& variant) {
+  constexpr std::array sites{"host", "emulator", "gpu"};
+  return std::string(sites.at(static_cast<std::size_t>(variant.site))) + "_" +
+         sptc::name(variant.method) + "_" + sptc::name(variant.precision) + "_on_" +
+         std::to_string(8 * variant.bytes) + "_bits";
+}
+
+void for_box(const sptc::Box& box, const std::function<void(const Index&)>& body) {
+  for (Index i = box.begin; i[0] < box.end[0]; ++i[0]) {
+    for (i[1] = box.begin[1]; i[1] < box.end[1]; ++i[1]) {
+      for (i[2] = box.begin[2]; i[2] < box.end[2]; ++i[2]) body(i);
+    }
+  }
+}
+
+Case::Case(Stencil s, const Index& size, sptc::Polynomial p, int margin)
+    : stencil(std::move(s)), polynomial(std::move(p)), box{{}, {1, 1, 1}} {
+  for (int d = 0; d < stencil.dimensions; ++d) box.end[d] = size[d];
+  const sptc::Box needed = with_ghosts(*this, degree_of(*this));
+  for (int d = 0; d < stencil.dimensions; ++d) {
+    box.begin[d] = margin - needed.begin[d];
+    box.end[d] += box.begin[d];
+    x.extent[d] = needed.end[d] - needed.begin[d] + 2 * margin;
+  }
+  x = random_values(stencil.fields);
+  y = x;
+  std::fill(y.data.begin(), y.data.end(), 77);
+  set_beta(0);
+}
+
+Values Case::random_values(int last) const {
+  Values values{x.extent, last};
+  values.data.assign(x.extent[0] * x.extent[1] * x.extent[2] * last, NAN);
+  for_box(with_ghosts(*this, degree_of(*this)), [&](const Index& i) {
+    if (degree_of(*this) == 1 && !stencil.terms.empty() && !is_reached(*this, i)) return;
+    for (int l = 0; l < last; ++l)
+      values(i, l) = static_cast<double>(generator()() % 4095) / 2048 - 1;
+  });
+  return values;
+}
+
+void Case::set_beta(double value) {
+  beta = value;
+  const Values old = random_values(stencil.fields);
+  for_box(box, [&](const Index& i) {
+    for (int f = 0; f < stencil.fields; ++f) y(i, f) = beta == 0 ? NAN : old(i, f);
+  });
+}
+
+Values reference(const Case& c, bool magnitudes) {
+  const auto take = [&](double value) { return magnitudes ? std::fabs(value) : value; };
+  Values result = c.y;
+  Values u = c.x;
+  const auto for_results = [&](const auto& body) {
+    for_box(c.box, [&](const Index& i) {
+      for (int f = 0; f < c.stencil.fields; ++f) body(result(i, f), u(i, f));
+    });
+  };
+  for_results([&](double& y, double /*u*/) { y = c.beta == 0 ? 0 : take(c.beta * y); });
+  for (int step = 0; c.alpha != 0; ++step) {
+    const double factor = c.alpha * c.polynomial.coefficients[step];
+    if (factor != 0) for_results([&](double& y, double value) { y += take(factor * value); });
+    if (step == degree_of(c)) break;
+    Values next = u;
+    for_box(with_ghosts(c, degree_of(c) - step - 1), [&](const Index& i) {
+      for (int f = 0; f < c.stencil.fields; ++f)
+        next(i, f) = c.source ? take((*c.source)(i, f)) : 0;
+      int t = 0;
+      for (const auto& [offset, weight, to, from] : c.stencil.terms) {
+        const Index at{i[0] + offset[0], i[1] + offset[1], i[2] + offset[2]};
+        const double coefficient = c.coefficients ? (*c.coefficients)(i, t++) : 1;
+        next(i, to) += take(weight * coefficient * value_at(c, u, at, from, magnitudes));
+      }
+    });
+    u = next;
+  }
+  return result;
+}
+
+testing::AssertionResult agrees(const Variant& variant, const Case& c, const Outcome& outcome) {
+  const sptc::Report& report = outcome.report;
+  if (variant.method != Method::automatic && report.method != variant.method && degree_of(c) > 0) {
+    return testing::AssertionFailure() << "another method ran: " << to_string(report);
+  }
+  const Values exact = reference(c);
+  const Values magnitude = reference(c, true);
+  const int steps = std::max(degree_of(c), 1);
+  double terms = 1;
+  for (int d = 0; d < 3; ++d) terms *= 2 * steps * radius_of(c.stencil, d) + 1;
+  terms = std::max(steps > 1 ? terms : 0, static_cast<double>(c.stencil.terms.size())) + 3;
+  // The plain loop rounds as much as fp64 itself.
+  const double share = steps * (3 * round_off(report) +
+                                terms * (report.precision == Precision::fp64 ? 0x1p-52 : 0x1p-24));
+  const double underflow = variant.bytes == 2 ? steps * 0x1p-24 : 0;
+  Values inside = c.y;
+  std::fill(inside.data.begin(), inside.data.end(), 0);
+  for_box(c.box, [&](const Index& i) { std::fill_n(&inside(i), inside.last, 1); });
+  for (std::size_t e = 0; e < exact.data.size(); ++e) {
+    const double allowed = inside.data[e] * (share * magnitude.data[e] + underflow);
+    if (!(std::fabs(outcome.y.data[e] - exact.data[e]) <= allowed)) {
+      return testing::AssertionFailure()
+             << "element " << e << " of " << testing::PrintToString(c.x.extent) << " is "
+             << outcome.y.data[e] << ", not within " << allowed << " of " << exact.data[e] << "\n"
+             << to_string(report);
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+Stencil random_stencil(int dimensions, int radius, bool star, Boundary boundary) {
+  const std::vector<double> zeros(
+      static_cast<std::size_t>(std::pow(2 * radius + 1, star ? 1 : dimensions)));
+  Stencil stencil = (star ? Stencil::star : Stencil::box)(dimensions, zeros, boundary);
+  std::uniform_real_distribution<double> size(0.1, 1.9);
+  for (Stencil::Term& term : stencil.terms) {
+    term.weight = size(generator()) * (generator()() % 3 == 0 ? -1 : 1) /
+                  static_cast<double>(stencil.terms.size());
+  }
+  return stencil;
+}
+
+}  // namespace test

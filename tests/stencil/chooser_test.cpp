@@ -1,0 +1,70 @@
+// What `auto` would do on a GPU, for grids too large to run here.
+#include <sptc/stencil/chooser.hpp>
+
+#include "cases.hpp"
+
+namespace test {
+namespace {
+
+namespace stencil = sptc::detail::stencil;
+
+struct OnGpu {
+  stencil::Task task;
+  stencil::Operands operands;
+
+  OnGpu(const Stencil& s, int bytes, Precision precision = Precision::native,
+        Method method = Method::automatic) {
+    static char origin;
+    const std::int64_t side = s.dimensions == 3 ? 512 : 8192;
+    const stencil::ViewShape view{
+        &origin, s.dimensions, {side, side, side}, {1, side, side * side}};
+    const stencil::Arguments arguments{bytes, 1, 0, view, view};
+    task = task_of(s, arguments, {method, precision});
+    task.gpu_kernels = true;
+    operands = operands_of(s, arguments, {{}, {side, side, side}});
+  }
+
+  Method method() const { return choose_kernel(task, operands.sweep, task.terms).method; }
+  stencil::Schedule schedule(int steps) const {
+    return choose_schedule(task, operands, sptc::Polynomial::steps(steps).coefficients, {});
+  }
+};
+
+TEST(StencilChooser, TakesSparseTensorCoresForWideBoxes) {
+  EXPECT_EQ(OnGpu(random_stencil(2, 7, false), 2).method(), Method::swapped);
+  EXPECT_EQ(OnGpu(random_stencil(2, 7, false), 4, Precision::fp32).method(), Method::swapped);
+  EXPECT_EQ(OnGpu(random_stencil(3, 4, false), 8, Precision::f16).method(), Method::swapped);
+}
+
+TEST(StencilChooser, NeverRoundsUnasked) {
+  EXPECT_EQ(OnGpu(random_stencil(2, 7, false), 4).method(), Method::direct);
+  EXPECT_EQ(OnGpu(random_stencil(3, 4, false), 8).method(), Method::banded);
+}
+
+TEST(StencilChooser, LeavesLowOrdersToScalarUnits) {
+  EXPECT_EQ(OnGpu(random_stencil(2, 1, true), 2).method(), Method::direct);
+  EXPECT_EQ(OnGpu(random_stencil(3, 1, false), 8, Precision::f16).method(), Method::direct);
+  EXPECT_EQ(OnGpu(random_stencil(3, 4, true), 8).method(), Method::direct);
+}
+
+TEST(StencilChooser, FusesWhereThatPays) {
+  const OnGpu heat(random_stencil(2, 1, false), 2);
+  EXPECT_EQ(heat.schedule(7).fusion, Fusion::wide);
+  EXPECT_EQ(heat.schedule(7).passes, 1);
+  EXPECT_EQ(heat.schedule(70).passes, 10);
+  EXPECT_EQ(heat.schedule(1).fusion, Fusion::none);
+  EXPECT_EQ(OnGpu(random_stencil(1, 4, false), 8).schedule(1).passes, 1);
+  EXPECT_EQ(OnGpu(random_stencil(3, 4, true), 8).schedule(3).fusion, Fusion::none);
+}
+
+TEST(Bands, SkipEmptySlices) {
+  const auto passes =
+      stencil::band::find_passes(OnGpu(random_stencil(3, 1, true), 2).task.terms, true);
+  ASSERT_EQ(passes.size(), 3U);
+  EXPECT_EQ(passes[0].slices, 0b010U);
+  EXPECT_EQ(passes[1].slices, 0b111U);
+  EXPECT_EQ(passes[2].slices, 0b010U);
+}
+
+}  // namespace
+}  // namespace test
