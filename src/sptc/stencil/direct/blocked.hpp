@@ -9,7 +9,8 @@
 
 namespace sptc::detail::stencil {
 
-/// A `Team` has a `size`, a `rank()` and a `sync()`. Each member works on `batch` cells at once.
+/// A `Team` has a `size`, a `rank()`, a `sync()`, and a `for_cells(size, body)` that shares out the
+/// points of a box. Each member works on `batch` cells at once.
 template <class T, class Team>
 class BlockedTile {
  public:
@@ -49,7 +50,7 @@ class BlockedTile {
       spare = from;
     }
     Team::sync();
-    for_cells(results_, [&](const Point& p) {
+    Team::for_cells(results_, [&](const Point& p) {
       const Point at =
           plus(p, {sweep_.axis[0].radius, sweep_.axis[1].radius, sweep_.axis[2].radius});
       const Point point = plus(at, corner_);
@@ -81,18 +82,20 @@ class BlockedTile {
     return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
   }
 
-  /// Shares out the points of a box, with no division after the first.
-  template <class Body>
-  static SPTC_HOST_DEVICE void for_cells(const Point& size, const Body& body) {
-    const auto split = [&](int i) {
-      return Point{i % size[0], i / size[0] % size[1], i / size[0] / size[1]};
-    };
-    const Point stride = split(Team::size);
-    for (Point p = split(Team::rank()); p[2] < size[2];) {
-      body(p);
-      p = plus(p, stride);
-      if (p[0] >= size[0]) p = {p[0] - size[0], p[1] + 1, p[2]};
-      if (p[1] >= size[1]) p = {p[0], p[1] - size[1], p[2] + 1};
+  /// Where a cell's data is. Ghosts take any point's for now.
+  SPTC_HOST_DEVICE int index_of(int a, int cell) const {
+    const Axis& axis = sweep_.axis[a];
+    const int i = cell + corner_[a];
+    if (axis.contains(i)) return i;
+    return is_open(axis.side[i < 0 ? 0 : 1]) ? land(axis, i).index : 0;
+  }
+
+  SPTC_HOST_DEVICE void load(Sum* to, const Grid& from) const {
+    for (int f = 0; f < b_.table.fields; ++f) {
+      Team::for_cells(size_, [&](const Point& p) {
+        to[f * cells_ + flat(p)] =
+            *from.at<T>(index_of(0, p[0]), index_of(1, p[1]), index_of(2, p[2]), f);
+      });
     }
   }
 
@@ -102,22 +105,12 @@ class BlockedTile {
       taps_[t] = {static_cast<Sum>(term.weight), term.from * cells_ + flat(term.offset),
                   term.number};
     }
-    for_cells(size_, [&](const Point& p) {
-      // Ghosts take any point's data for now.
-      Point at = plus(p, corner_);
-      SPTC_UNROLL
-      for (int a = 0; a < 3; ++a) {
-        const Axis& axis = sweep_.axis[a];
-        if (!axis.contains(at[a]))
-          at[a] = is_open(axis.side[at[a] < 0 ? 0 : 1]) ? land(axis, at[a]).index : 0;
-      }
-      const int cell = flat(p);
-      if (variable()) places_[cell] = sweep_.coefficients.offset(at[0], at[1], at[2]);
-      for (int f = 0; f < b_.table.fields; ++f) {
-        buffer(0)[f * cells_ + cell] = *sweep_.x.at<T>(at[0], at[1], at[2], f);
-        if (b_.source.origin != nullptr)
-          source()[f * cells_ + cell] = *b_.source.at<T>(at[0], at[1], at[2], f);
-      }
+    load(buffer(0), sweep_.x);
+    if (b_.source.origin != nullptr) load(source(), b_.source);
+    if (!variable()) return;
+    Team::for_cells(size_, [&](const Point& p) {
+      places_[flat(p)] =
+          sweep_.coefficients.offset(index_of(0, p[0]), index_of(1, p[1]), index_of(2, p[2]));
     });
   }
 
@@ -137,7 +130,8 @@ class BlockedTile {
         first[a] = larger(side == 0 ? edge - b_.radius[a] : edge, 0);
         size[a] = smaller(side == 0 ? edge : edge + b_.radius[a], size_[a]) - first[a];
         if (size[a] <= 0) continue;
-        for_cells(size, [&](const Point& p) { set_ghost(u, plus(p, first), boundary_scale); });
+        Team::for_cells(size,
+                        [&](const Point& p) { set_ghost(u, plus(p, first), boundary_scale); });
         (side == 0 ? low : high)[a] = edge;
       }
     }
@@ -182,9 +176,11 @@ class BlockedTile {
         for (Sum& sum : sums.items) sum *= static_cast<Sum>(horner.gain);
         if (horner.input != 0) add(sums, static_cast<Sum>(horner.input), buffer(0) + at);
         if (b_.source.origin != nullptr) add(sums, static_cast<Sum>(horner.source), source() + at);
+        const int count = divide_up(end - cell, int{Team::size});
         SPTC_UNROLL
         for (int i = 0; i < batch; ++i) {
-          if (cell + i * Team::size < end) to[at + i * Team::size] = sums[i];
+          if (i == count) break;
+          to[at + i * Team::size] = sums[i];
         }
       }
     }

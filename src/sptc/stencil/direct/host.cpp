@@ -130,10 +130,19 @@ void run_stretches(const Executor& executor, const Sweep& sweep, const TermTable
 
 struct OneThread {
   static constexpr int size = 1;
-  static constexpr int batch = 16;
+  static constexpr int batch = 256;
 
   static int rank() { return 0; }
   static void sync() {}
+
+  template <class Body>
+  static void for_cells(const Point& box, const Body& body) {
+    for (int z = 0; z < box[2]; ++z) {
+      for (int y = 0; y < box[1]; ++y) {
+        for (int x = 0; x < box[0]; ++x) body({x, y, z});
+      }
+    }
+  }
 };
 
 }  // namespace

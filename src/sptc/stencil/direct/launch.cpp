@@ -12,6 +12,21 @@ struct BlockTeam {
 
   static SPTC_WARP int rank() { return warp::thread(); }
   static SPTC_WARP void sync() { warp::sync_block(); }
+
+  /// There is no division after the first point.
+  template <class Body>
+  static SPTC_WARP void for_cells(const stencil::Point& box, const Body& body) {
+    const auto split = [&](int i) {
+      return stencil::Point{i % box[0], i / box[0] % box[1], i / box[0] / box[1]};
+    };
+    const stencil::Point stride = split(size);
+    for (stencil::Point p = split(rank()); p[2] < box[2];) {
+      body(p);
+      p = {p[0] + stride[0], p[1] + stride[1], p[2] + stride[2]};
+      if (p[0] >= box[0]) p = {p[0] - box[0], p[1] + 1, p[2]};
+      if (p[1] >= box[1]) p = {p[0], p[1] - box[1], p[2] + 1};
+    }
+  }
 };
 
 template <class T>
