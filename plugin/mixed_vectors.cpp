@@ -101,7 +101,7 @@ PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local
 }
 
 template <bool Parallel>
-PetscErrorCode create(PetscErrorCode (*displaced)(Vec), Vec v) {
+PetscErrorCode create_vector(PetscErrorCode (*displaced)(Vec), Vec v) {
   using Ops = _VecOps;
   Vec model = nullptr;
 
@@ -132,7 +132,7 @@ PetscErrorCode register_again(const char* type) {
 
   PetscFunctionBegin;
   PetscCall(PetscFunctionListFind(VecList, type, &constructor));
-  PetscCall(wrap<create<Parallel>>(constructor));
+  PetscCall(wrap<create_vector<Parallel>>(constructor));
   PetscCall(VecRegister(type, constructor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -53,19 +53,6 @@ void write_csv_header(std::ostream& out) {
          "vectors,units,refresh_s,extra_bytes,kokkos_kernels_s,control_s\n";
 }
 
-void write_csv(std::ostream& out, const Result& r) {
-  out << r.operation << ',' << csv_text(r.input) << ',' << r.matrix_class << ',' << r.rows << ','
-      << r.columns << ',' << r.entries << ',' << r.n << ',' << r.layout << ','
-      << sptc::name(r.requested.precision) << ',' << sptc::name(r.requested.method) << ','
-      << sptc::name(r.report.method) << ',' << csv_text(r.report.device) << ','
-      << r.report.setup_seconds << ',' << r.time_s << ',' << std::llround(r.bytes) << ',' << r.error
-      << ',' << std::setprecision(17) << r.checksum << std::setprecision(6) << ',' << r.baseline
-      << ',' << r.baseline_s << ',' << r.speedup() << ',' << r.vectors << ','
-      << (r.report.emulated ? "emulated " : "") << r.report.units << ',' << optional(r.refresh_s)
-      << ',' << r.report.extra_bytes << ',' << optional(r.kokkos_kernels_s) << ','
-      << optional(r.control_s) << std::endl;
-}
-
 void write_spmv(std::ostream& out, const Result& r) {
   out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 7)
       << fixed(r.time_s * 1e6, 1, 11) << fixed(r.baseline_s * 1e6, 1, 12)
@@ -90,6 +77,19 @@ const Table spmv_table{
     "precision method     time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
 const Table stencil_table{
     "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
+
+void write_csv(std::ostream& out, const Result& r) {
+  out << r.operation << ',' << csv_text(r.input) << ',' << r.matrix_class << ',' << r.rows << ','
+      << r.columns << ',' << r.entries << ',' << r.n << ',' << r.layout << ','
+      << sptc::name(r.requested.precision) << ',' << sptc::name(r.requested.method) << ','
+      << sptc::name(r.report.method) << ',' << csv_text(r.report.device) << ','
+      << r.report.setup_seconds << ',' << r.time_s << ',' << std::llround(r.bytes) << ',' << r.error
+      << ',' << std::setprecision(17) << r.checksum << std::setprecision(6) << ',' << r.baseline
+      << ',' << r.baseline_s << ',' << r.speedup() << ',' << r.vectors << ','
+      << (r.report.emulated ? "emulated " : "") << r.report.units << ',' << optional(r.refresh_s)
+      << ',' << r.report.extra_bytes << ',' << optional(r.kokkos_kernels_s) << ','
+      << optional(r.control_s) << std::endl;
+}
 
 void protect_inputs(const std::string& output) {
   const std::filesystem::path path = output;

@@ -35,6 +35,8 @@ struct Result {
   double speedup() const { return baseline_s / time_s; }
 };
 
+void write_csv(std::ostream& out, const Result& result);
+
 /// Throws if the file is named like an input.
 void protect_inputs(const std::string& output);
 

@@ -22,7 +22,7 @@ std::vector<Enum> all_of(const Names& names) {
 }
 
 template <class Enum>
-Enum parse(std::string_view text, const std::vector<Enum>& values, const std::string& what) {
+Enum parse_name(std::string_view text, const std::vector<Enum>& values, const std::string& what) {
   std::string valid;
   for (const Enum value : values) {
     if (text == name(value)) return value;
@@ -41,18 +41,18 @@ const char* name(Precision precision) {
 }
 
 Method parse_method(std::string_view text) {
-  return parse(text, all_of<Method>(method_names), "method");
+  return parse_name(text, all_of<Method>(method_names), "method");
 }
 
 Precision parse_precision(std::string_view text) {
-  return parse(text, all_of<Precision>(precision_names), "precision");
+  return parse_name(text, all_of<Precision>(precision_names), "precision");
 }
 
 Method detail::parse_method(std::string_view text, Operation operation) {
   using M = Method;
   if (operation == Operation::spmv)
-    return parse<M>(text, {M::automatic, M::csr, M::strips}, "SpMV method");
-  return parse<M>(text, {M::automatic, M::swapped, M::banded, M::direct}, "stencil method");
+    return parse_name<M>(text, {M::automatic, M::csr, M::strips}, "SpMV method");
+  return parse_name<M>(text, {M::automatic, M::swapped, M::banded, M::direct}, "stencil method");
 }
 
 Precision detail::resolve(Precision precision, int scalar_bytes) {

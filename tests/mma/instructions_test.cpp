@@ -35,8 +35,8 @@ template <class Shape>
 std::vector<Warp<Shape>> run(Place place, std::vector<Warp<Shape>> warps) {
   const auto count = static_cast<std::uint32_t>(warps.size());
   run_at(
-      place, warps, [&](auto* data) { emulated::probe(data->items, count); },
-      [&](auto* data) { gpu::probe(data->items, count); });
+      place, warps, [&](auto* data) { detail::emulated::probe(data->items, count); },
+      [&](auto* data) { detail::gpu::probe(data->items, count); });
   return warps;
 }
 
@@ -208,8 +208,8 @@ void check_rounding() {
   const auto rounded_at = [&](Place place) {
     std::vector<std::uint32_t> words = inputs;
     run_at(
-        place, words, [&](auto* data) { emulated::probe_rounding<Input>(data, count); },
-        [&](auto* data) { gpu::probe_rounding<Input>(data, count); });
+        place, words, [&](auto* data) { detail::emulated::probe_rounding<Input>(data, count); },
+        [&](auto* data) { detail::gpu::probe_rounding<Input>(data, count); });
     return words;
   };
   const auto expected = rounded_at(Place::emulator);

@@ -50,7 +50,8 @@ TEST(Chooser, ResolvesThePrecision) {
 }
 
 TEST(Names, ParseBack) {
-  for (const char* text : {"auto", "csr", "strips"}) EXPECT_STREQ(name(parse_method(text)), text);
+  for (const char* text : {"auto", "csr", "strips"})
+    EXPECT_STREQ(name(sptc::parse_method(text)), text);
   EXPECT_THAT(
       [] { parse_method("swapped", Operation::spmv); },
       testing::ThrowsMessage<std::invalid_argument>(testing::EndsWith("are auto, csr, strips")));

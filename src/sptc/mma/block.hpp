@@ -9,6 +9,7 @@
 //   thread()                        0 to threads - 1
 //   sync_block()                    a barrier, which all threads must reach
 //   read<V>(from), write(to, v)     one aligned access of 4, 8 or 16 bytes, to any memory
+//   reread(from)                    16 shared bytes, which the compiler must not keep in registers
 //   copy_async<Bytes>(to, from)     starts such a copy from global to shared memory
 //   commit_copies()                 closes a group of this thread's copies
 //   await_copies<Pending>()         waits for all its groups but the latest `Pending`

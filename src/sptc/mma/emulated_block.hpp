@@ -26,6 +26,11 @@ void write(void* to, const V& value) {
   std::memcpy(to, &value, sizeof(V));
 }
 
+template <class V>
+V reread(const V* from) {
+  return read<V>(from);
+}
+
 struct Copy {
   void* to;
   const void* from;
@@ -71,6 +76,8 @@ int resident_blocks(int /*shared_bytes*/) {
 /// Returns when the kernel is done.
 template <class Kernel>
 void launch_blocks(void* /*stream*/, std::uint32_t blocks, int shared_bytes, const Kernel& kernel) {
+  if (shared_bytes > max_shared_bytes)
+    throw std::logic_error("sptc emulator: too much shared memory");
   std::vector<std::max_align_t> shared(
       divide_up<std::size_t>(shared_bytes, sizeof(std::max_align_t)));
   copies.assign(Kernel::threads, {});

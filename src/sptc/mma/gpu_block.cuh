@@ -24,11 +24,21 @@ SPTC_WARP void write(void* to, const V& value) {
   *static_cast<Words<V>*>(to) = bit_cast<Words<V>>(value);
 }
 
+template <class V>
+SPTC_WARP V reread(const V* from) {
+  static_assert(sizeof(V) == sizeof(uint4));
+  uint4 w;
+  asm volatile("ld.volatile.shared.v4.u32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
+               : "r"(static_cast<std::uint32_t>(__cvta_generic_to_shared(from))));
+  return bit_cast<V>(w);
+}
+
 template <int Bytes>
 SPTC_WARP void copy_async(void* to, const void* from) {
   const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(to));
   if constexpr (Bytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(address), "l"(from));
+    asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" : : "r"(address), "l"(from));
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], %2;"
                  :

@@ -9,6 +9,8 @@
 namespace sptc::detail::mma {
 
 constexpr int warp_size = 32;
+/// What every GPU of sm_80 or later can give to a block.
+constexpr int max_shared_bytes = 99 << 10;
 
 struct Position {
   int row;

@@ -32,12 +32,15 @@ KernelChoice direct_kernel(const Task& task, const Sweep& sweep, const std::vect
     choice.cost = (count + 2) * (fp64 ? 200 : 100);
     return choice;
   }
-  choice.cost = 3 * task.fields + count * (fp64 ? 0.9 : 0.7);
-  const int number = task.irregular == nullptr ? find_pattern(sweep.dimensions, terms) : -1;
+  choice.cost = 5 * task.fields + count * 0.8;
+  const int number =
+      task.irregular == nullptr ? find_pattern(sweep.dimensions, sweep.storage, terms) : -1;
   if (number < 0) return choice;
   const Pattern& pattern = patterns[number];
   const int overhead = 22 + (pattern.dimensions == 3 ? 20 * pattern.radius : 0);
-  const double cost = (pattern.size() + overhead) / (fp64 ? 14.5 : 27.0);
+  const bool misses_constant_cache = pattern.size() > (fp64 ? 256 : 512);
+  const double cost =
+      (pattern.size() + overhead) / (fp64 ? 14.5 : 27.0) * (misses_constant_cache ? 1.5 : 1);
   return cost < choice.cost ? KernelChoice{Method::direct, {}, number, cost} : choice;
 }
 
@@ -70,8 +73,8 @@ double blocked_cost(const Task& task, const std::optional<Blocking>& blocking, d
   const bool fp64 = blocking->sweep.storage == Storage::twice;
   const bool variable = blocking->sweep.coefficients.origin != nullptr;
   const double tap =
-      (task.gpu_kernels ? (fp64 ? 0.33 : 0.25) : (fp64 ? 160 : 80)) * (variable ? 5 : 1);
-  const double copy = task.gpu_kernels ? 5 : 5000;
+      (task.gpu_kernels ? (fp64 ? 0.21 : 0.13) : (fp64 ? 160 : 80)) * (variable ? 7 : 1);
+  const double copy = task.gpu_kernels ? (fp64 ? 8.3 : 5.5) : 5000;
   const double cell =
       blocking->degree * (blocking->terms + 3 * task.fields) * tap + copy * task.fields;
   return launch_cost + std::max(blocking->cells * cell,

@@ -48,6 +48,8 @@ std::optional<Blocking> block_in_time(const Task& task, const Operands& operands
 }
 
 Operands Widening::inner(Operands operands) const {
+  // Told that it may read all of the frame, a kernel can fetch it in whole chunks.
+  operands.sweep.axis[0].radius = smaller(thickness[0][0], thickness[0][1]);
   for (int a = 0; a < 3; ++a) {
     operands.widen(a, -thickness[a][0], -thickness[a][1]);
     for (int side = 0; side < 2; ++side) {
@@ -70,11 +72,13 @@ std::optional<Widening> widen(const Task& task, const Operands& operands,
     const Axis& axis = wide.frame.sweep.axis[a];
     for (int side = 0; side < 2; ++side) {
       if (degree == 1 || axis.radius == 0 || is_open(axis.side[side])) continue;
-      if (rest.extent[a] <= axis.radius) return {};
+      // Along the rows, the inner box stays aligned for the kernels' wide stores.
+      const int thickness = a == 0 ? divide_up(axis.radius, 4) * 4 : axis.radius;
+      if (rest.extent[a] <= thickness) return {};
       Region slab = rest;
-      wide.thickness[a][side] = slab.extent[a] = axis.radius;
-      rest.extent[a] -= axis.radius;
-      (side == 0 ? rest : slab).begin[a] += side == 0 ? axis.radius : rest.extent[a];
+      wide.thickness[a][side] = slab.extent[a] = thickness;
+      rest.extent[a] -= thickness;
+      (side == 0 ? rest : slab).begin[a] += side == 0 ? thickness : rest.extent[a];
       if (!wide.frame.add_region(slab, task.gpu_kernels)) return {};
     }
   }

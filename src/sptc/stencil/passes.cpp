@@ -59,7 +59,7 @@ SimplePass::SimplePass(const Executor& executor, Store& store, const Task& task,
 }
 
 void SimplePass::run(const Executor& executor, Sweep sweep) const {
-  for (int a = 0; a < 3; ++a) sweep.axis[a].radius = radii_[a];
+  for (int a = 0; a < 3; ++a) sweep.axis[a].radius = larger(sweep.axis[a].radius, radii_[a]);
   sweep.regions = regions_;
   if (!gpu_kernels_) {
     run_rows(executor, sweep, table_);

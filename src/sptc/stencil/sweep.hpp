@@ -176,7 +176,7 @@ SPTC_HOST_DEVICE Lookup look_up(const Sweep& sweep, int x, int y, int z) {
 }
 
 /// A term on the kernels' axes. `number` is its place in the caller's list.
-struct Term {
+struct alignas(16) Term {
   Point offset;
   int to;
   int from;

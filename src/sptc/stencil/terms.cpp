@@ -57,8 +57,8 @@ std::vector<Term> merged(const std::vector<Term>& terms) {
 
 std::vector<Term> polynomial_of(const std::vector<Term>& terms, const std::vector<double>& c) {
   std::vector<Term> result;
-  for (auto coefficient = c.rbegin(); coefficient != c.rend(); ++coefficient) {
-    std::vector<Term> next{{{}, 0, 0, 0, *coefficient}};
+  for (std::size_t power = c.size(); power-- > 0;) {
+    std::vector<Term> next{{{}, 0, 0, 0, c[power]}};
     for (const Term& outer : terms) {
       for (Term inner : result) {
         for (int a = 0; a < 3; ++a) inner.offset[a] += outer.offset[a];

@@ -43,7 +43,7 @@ struct alignas(16) Piece {
 constexpr bool has_resident_kernel(Storage storage, Recipe recipe, int lead) {
   if (storage == Storage::twice) return !recipe.sparse && (lead == 3 || lead == 4);
   const bool f16 = recipe.precision == Precision::f16 || recipe.precision == Precision::fp32;
-  return lead < Stencil::max_radius && f16 && (recipe.sparse || storage == Storage::half);
+  return storage == Storage::half || (lead < Stencil::max_radius && f16 && recipe.sparse);
 }
 
 struct Pass {

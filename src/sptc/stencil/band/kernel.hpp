@@ -1,18 +1,21 @@
 // The kernel of `swapped` and `banded`. Each warp marches over one row of 128 results.
 #pragma once
 
+#include <sptc/mma/constants.hpp>
 #include <sptc/stencil/band/products.hpp>
 #include <sptc/stencil/band/scale.hpp>
 #include <sptc/stencil/march/march.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
 
-template <int Warps, int Blocks, int Stages, int StageBytes, int Held = 17>
+template <int Warps, int Blocks, int Stages, int StageBytes, int Rows = 1, int Parked = 0>
 struct BandTuning {
   static constexpr int warps = Warps;
   static constexpr int blocks = Blocks;
   static constexpr int stages = Stages;
-  static constexpr int held = Held;
+  static constexpr int rows = Rows;  ///< that a resident kernel takes at once; they divide a stage
+  /// The slices whose last piece it leaves in shared memory, for want of registers.
+  static constexpr int parked = Parked;
   static constexpr int stage_bytes = StageBytes;  ///< without the halo
 };
 
@@ -24,6 +27,8 @@ struct BandKernel {
   static constexpr int blocks = Tuning::blocks;
   static constexpr int stages = Tuning::stages;
   static constexpr int run = 2;
+  static constexpr int own_bytes = Tuning::parked * mma::warp_size * sizeof(stencil::band::Piece);
+  static constexpr int planes_at_once = Tuning::rows;
 
   stencil::Sweep sweep;
   stencil::band::Band band;
@@ -56,50 +61,50 @@ struct BandKernel {
     Storer<T, run, 2, Product::pair_step, 0, !Resident || Product::pieces == 1> storer(
         sweep, course, leg, x + Product::first_result(lane), y);
     Scale scale(sweep.alpha, band.excess);
-    Array<typename Product::Sums, Depth> sums{};
+    Array<Sums, Depth> sums{};
     const std::uint32_t metadata = warp::load(band.metadata + lane);
-    Array<Weights<Product::pieces>, Resident ? Depth : 1> resident;
+    Array<Weights<Product::pieces>, Depth> resident;
+    auto* parked = static_cast<stencil::band::Piece*>(shared) + lane;
     if constexpr (Resident) {
       SPTC_UNROLL
       for (int j = 0; j < Depth; ++j) resident[j] = weights_of(band.weights + lane, j);
+      if (number == 0)
+        for_first<Tuning::parked>([&](int j) {
+          warp::write(parked + j * mma::warp_size, resident[j][Product::pieces - 1]);
+        });
     }
 
-    typename Product::Window next;
-    const auto begin = [&](const T* planes, int count) {
+    const auto admit = [&](const T* planes, int count) {
       if constexpr (narrows) {
         scale.admit(planes + y * area.pitch + x, count + 2 * area.halo_y, area.pitch, sums);
         scale.pass(count, depth);
       }
-      if constexpr (Resident) next = Product::read(planes + inputs, scale);
     };
-    march<T>(*this, area, leg, shared, idle, begin, [&](const T* plane, bool more) {
+    march<T>(*this, area, leg, shared, idle, admit, [&](const T* plane) {
+      Array<Sums, planes_at_once> complete;
       if constexpr (Resident) {
-        // The next row is read while the tensor cores are busy with this one.
-        const auto window = next;
-        next = Product::read(plane + inputs + (more ? area.pitch : 0), scale);
-        retire_oldest(sums);
-        SPTC_UNROLL
-        for (int j = 0; j < Depth; ++j) {
-          if (j >= Tuning::held) {
-            for (int p = 0; p < Product::pieces; ++p)
-              resident[j][p].words =
-                  warp::load_once<16>(band.weights + lane + j * slice_pieces + p * 32);
-          }
-          Product::add(sums[j], resident[j], window, metadata);
-        }
+        for_first<Tuning::parked>([&](int j) {
+          resident[j][Product::pieces - 1] = warp::reread(parked + j * mma::warp_size);
+        });
+        complete = add_resident(plane + inputs, resident, metadata, scale, sums);
       } else {
         retire_oldest(sums);
         add_passes(plane + inputs, depth, scale, sums);
+        complete = {sums[0]};
       }
-      const auto result = [&](int pair, int i) {
-        return scale.result(Product::result(sums[0], pair, i));
-      };
-      storer.store({{{{result(0, 0), result(0, 1)}}, {{result(1, 0), result(1, 1)}}}});
+      Array<typename decltype(storer)::Results, planes_at_once> results;
+      SPTC_UNROLL
+      for (int e = 0; e < 4 * planes_at_once; ++e) {
+        results[e / 4][e / 2 % 2][e % 2] =
+            scale.result(Product::result(complete[e / 4], e / 2 % 2, e % 2));
+      }
+      storer.store(results);
     });
   }
 
  private:
-  static constexpr bool narrows = sizeof(T) > 2 && sizeof(typename Product::Sums) == 16;
+  using Sums = typename Product::Sums;
+  static constexpr bool narrows = sizeof(T) > 2 && sizeof(Sums) == 16;
   using Scale = std::conditional_t<narrows, MovingScale<T>, FixedScale<stencil::Real<T>>>;
   /// Slices that are all present are taken this many at a time, so that their latencies overlap.
   static constexpr int batch = Product::pieces == 1 && Depth > 9 ? 5 : 3;
@@ -115,8 +120,37 @@ struct BandKernel {
     return weights;
   }
 
+  /// Row r times slice j adds to the sums that stand r + j places from completion. Returns those
+  /// that are complete.
+  static SPTC_WARP Array<Sums, planes_at_once> add_resident(
+      const T* inputs, const Array<Weights<Product::pieces>, Depth>& slices, std::uint32_t metadata,
+      const Scale& scale, Array<Sums, Depth>& sums) {
+    constexpr int rows = planes_at_once;
+    Array<typename Product::Window, rows> windows;
+    SPTC_UNROLL
+    for (int r = 0; r < rows; ++r)
+      windows[r] = Product::read(inputs + r * make_tile(0).pitch, scale);
+    Array<Sums, rows> complete;
+    SPTC_UNROLL
+    for (int place = 0; place < Depth + rows - 1; ++place) {
+      Sums sum = place + 1 < Depth ? sums[place + 1] : Sums{};
+      Product::add(sum, metadata, [&](const auto& multiply) {
+        SPTC_UNROLL
+        for (int r = 0; r < rows; ++r) {
+          if (place >= r && place - r < Depth) multiply(slices[place - r], windows[r]);
+        }
+      });
+      if (place < rows) {
+        complete[place] = sum;
+      } else {
+        sums[place - rows + 1] = sum;
+      }
+    }
+    return complete;
+  }
+
   SPTC_WARP void add_passes(const T* inputs, int depth, const Scale& scale,
-                            Array<typename Product::Sums, Depth>& sums) const {
+                            Array<Sums, Depth>& sums) const {
     const stencil::band::Piece* weights = band.weights + warp::lane();
     SPTC_NO_UNROLL
     for (int p = 0; p < band.passes; ++p, weights += depth * slice_pieces) {
@@ -130,7 +164,8 @@ struct BandKernel {
         const std::uint32_t all = (1U << count) - 1;
         const std::uint32_t present = pass.slices >> first & all;
         const auto add = [&](int j) {
-          Product::add(sums[j], weights_of(weights, j), window, metadata);
+          const auto slice = weights_of(weights, j);
+          Product::add(sums[j], metadata, [&](const auto& multiply) { multiply(slice, window); });
         };
         if (present == all) {
           SPTC_UNROLL

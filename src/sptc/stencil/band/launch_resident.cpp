@@ -9,11 +9,23 @@ namespace {
 using stencil::Sweep;
 using stencil::band::Band;
 
-/// Blocks of four warps that fit a multiprocessor, given the registers for weights and sums.
-constexpr int blocks_for(int registers) {
-  if (registers <= 8) return 6;
-  if (registers <= 56) return 4;
-  return registers <= 120 ? 3 : 2;
+/// Blocks of four warps, as many as the registers allow, with stages that fill the shared memory.
+template <class T, class Product, int Depth>
+constexpr auto tuning_for() {
+  constexpr int held = Depth * (4 * Product::pieces + sizeof(typename Product::Sums) / 4);
+  constexpr int registers = held + (sizeof(T) == 2 ? 0 : 16 * Product::pieces);
+  constexpr int rows = sizeof(T) == 8 ? 1 : 2;
+  if constexpr (registers <= 8) {
+    return BandTuning<4, 6, 2, (8 << 10), rows>{};
+  } else if constexpr (registers <= 56) {
+    return BandTuning<4, 4, 2, (16 << 10), rows>{};
+  } else if constexpr (sizeof(T) == 2) {
+    return BandTuning<4, (registers <= 120 ? 3 : 2), 2, (16 << 10), rows>{};
+  } else if constexpr (registers <= 200) {
+    return BandTuning<4, (registers <= 120 ? 3 : 2), 2, (32 << 10), rows>{};
+  } else {
+    return BandTuning<4, 2, 2, (44 << 10), rows, 5>{};
+  }
 }
 
 template <class T, class Product, bool Sparse, Precision Served, int Lead = 0>
@@ -22,15 +34,9 @@ void launch(void* stream, const Sweep& sweep, const Band& band) {
                                                    Lead)) {
     if (sweep.axis[2].radius == Lead) {
       constexpr int depth = 2 * Lead + 1;
-      constexpr int spare = sizeof(T) == 2 ? 0 : 16 * Product::pieces;
-      constexpr int blocks =
-          blocks_for(depth * (4 * Product::pieces + sizeof(typename Product::Sums) / 4) + spare);
-      constexpr int stage_bytes = blocks > 4                     ? 8 << 10
-                                  : blocks > 3 || sizeof(T) == 2 ? 16 << 10
-                                                                 : 32 << 10;
-      using Tuning = BandTuning<4, blocks, 2, stage_bytes>;
+      using Tuning = decltype(tuning_for<T, Product, depth>());
       // Short marches keep neighbouring blocks in step, but each repeats the lead's arithmetic.
-      const int planes = larger(Lead * Lead * 3 * Product::pieces, 16);
+      const int planes = larger(Lead * Lead * Lead * Product::pieces, 16);
       return launch_march(stream, BandKernel<T, Product, depth, true, Tuning>{sweep, band}, Lead,
                           planes);
     }

@@ -1,7 +1,8 @@
 // The ways in which a warp multiplies one slice with one row of x.
 //
 // Each names the `pieces` of a lane's weights, the `Window` that it reads from a row, and the step
-// between a lane's two pairs of results. `add` takes the sums in the order of the results.
+// between a lane's two pairs of results. `add` gives `for_factors` a function, to be called for
+// each slice and window whose product is to be added.
 #pragma once
 
 #include <sptc/stencil/band/format.hpp>
@@ -51,19 +52,24 @@ struct NarrowProduct {
     return window;
   }
 
-  static SPTC_WARP void add(Sums& sums, const Weights<pieces>& weights, const Window& window,
-                            std::uint32_t metadata) {
+  template <class ForFactors>
+  static SPTC_WARP void add(Sums& sums, std::uint32_t metadata, const ForFactors& for_factors) {
+    const auto add_parts = [&](Sums& to, int weight_part, int input_part) {
+      for_factors([&](const Weights<pieces>& weights, const Window& window) {
+        multiply(to, weights, weight_part * instructions, window[input_part], metadata);
+      });
+    };
     if constexpr (Split) {
-      // The tensor cores cut their sums off, which would bias a long one. So each slice starts from
-      // zero, small parts first, and is added to the rest with rounding.
-      Sums slice{};
-      multiply(slice, weights, instructions, window[0], metadata);
-      multiply(slice, weights, 0, window[1], metadata);
-      multiply(slice, weights, 0, window[0], metadata);
+      // The tensor cores cut their sums off, which would bias a long one. So these few products
+      // start from zero, small parts first, and are added to the rest with rounding.
+      Sums few{};
+      add_parts(few, 1, 0);
+      add_parts(few, 0, 1);
+      add_parts(few, 0, 0);
       SPTC_UNROLL
-      for (int e = 0; e < Shape::c_elements; ++e) sums[e] += slice[e];
+      for (int e = 0; e < Shape::c_elements; ++e) sums[e] += few[e];
     } else {
-      multiply(sums, weights, 0, window[0], metadata);
+      add_parts(sums, 0, 0);
     }
   }
 
@@ -117,8 +123,15 @@ struct Fp64Product {
     return window;
   }
 
-  static SPTC_WARP void add(Sums& sums, const Weights<pieces>& weights, const Window& window,
-                            std::uint32_t /*metadata*/) {
+  template <class ForFactors>
+  static SPTC_WARP void add(Sums& sums, std::uint32_t /*metadata*/, const ForFactors& for_factors) {
+    for_factors([&](const Weights<pieces>& weights, const Window& window) {
+      multiply(sums, weights, window);
+    });
+  }
+
+ private:
+  static SPTC_WARP void multiply(Sums& sums, const Weights<pieces>& weights, const Window& window) {
     SPTC_UNROLL
     for (int part = 0; part < Parts; ++part) {
       const auto band = bit_cast<Shape::B>(weights[part]);

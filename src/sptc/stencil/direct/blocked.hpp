@@ -9,14 +9,15 @@
 
 namespace sptc::detail::stencil {
 
-/// A `Team` has a `size`, a `rank()`, a `sync()`, and a `for_cells(size, body)` that shares out the
-/// points of a box. Each member works on `batch` cells at once.
+/// A `Team` has a `size`, a `rank()` and a `sync()`. It shares out the points of a box in
+/// `for_cells(box, body)`, and in `fill(array, box, value_at)`, which stores a value for each. A
+/// member works on `batch` cells at once, with those of `lanes` - 1 neighbours between them.
 template <class T, class Team>
 class BlockedTile {
  public:
   using Sum = Real<T>;
 
-  SPTC_HOST_DEVICE BlockedTile(const Blocking& blocking, std::int64_t number, void* scratch)
+  SPTC_HOST_DEVICE BlockedTile(const Blocking& blocking, std::uint32_t number, void* scratch)
       : b_(blocking), sweep_(blocking.sweep) {
     int r = 0;
     while (number >= b_.regions[r].count()) number -= b_.regions[r++].count();
@@ -31,50 +32,65 @@ class BlockedTile {
     }
     cells_ = size_[0] * size_[1] * size_[2];
     taps_ = static_cast<Tap*>(scratch);
-    places_ = reinterpret_cast<std::int64_t*>(taps_ + b_.terms);
+    ghosts_ = reinterpret_cast<Ghost*>(taps_ + b_.terms);
+    places_ = reinterpret_cast<std::int64_t*>(ghosts_ + region.ghosts);
     buffers_ = reinterpret_cast<Sum*>(places_ + (variable() ? cells_ : 0));
+    indices_ = reinterpret_cast<int*>(buffer(b_.buffers()));
   }
 
   SPTC_HOST_DEVICE void run() const {
+    make_tables();
+    const int ghosts = list_ghosts();
+    Team::sync();
     load();
     // x has a buffer of its own only if later steps need it.
     Sum* from = buffer(0);
     Sum* to = buffer(1);
     Sum* spare = b_.keeps_input ? buffer(2) : from;
     for (int s = 0; s < b_.degree; ++s) {
+      const HornerStep horner = b_.steps[s];
       Team::sync();
-      set_ghosts(from, b_.steps[s].boundary);
-      step(from, to, s);
+      if (ghosts > 0) set_ghosts(from, ghosts, horner.boundary);
+      step(from, to, (s + 1) * flat(b_.radius), horner);
       from = to;
       to = spare;
       spare = from;
     }
     Team::sync();
-    Team::for_cells(results_, [&](const Point& p) {
-      const Point at =
-          plus(p, {sweep_.axis[0].radius, sweep_.axis[1].radius, sweep_.axis[2].radius});
-      const Point point = plus(at, corner_);
-      for (int f = 0; f < b_.table.fields; ++f) {
-        sweep_.finish<T>(from[f * cells_ + flat(at)], point[0], point[1], point[2], f);
-      }
-    });
+    const Point halo{sweep_.axis[0].radius, sweep_.axis[1].radius, sweep_.axis[2].radius};
+    const Point first = plus(corner_, halo);
+    for (int f = 0; f < b_.table.fields; ++f) {
+      const Sum* sums = from + f * cells_ + flat(halo);
+      Team::for_cells(results_, [&](const Point& p) {
+        sweep_.finish<T>(sums[flat(p)], first[0] + p[0], first[1] + p[1], first[2] + p[2], f);
+      });
+    }
   }
 
  private:
   static constexpr int batch = Team::batch;
-  static_assert(batch * Team::size <= Blocking::padding);
+  static constexpr int lanes = Team::lanes;
+  static_assert(batch * lanes <= Blocking::padding);
+  using Sums = Array<Sum, batch>;
 
-  struct alignas(Blocking::tap_bytes) Tap {
+  struct alignas(Blocking::entry_bytes) Tap {
     Sum weight;
     int distance;
     int number;
+  };
+
+  /// A cell that takes the value of its `image` or, if that is negative, a constant.
+  struct alignas(Blocking::entry_bytes) Ghost {
+    double constant;
+    int cell;
+    int image;
   };
 
   SPTC_HOST_DEVICE bool variable() const { return sweep_.coefficients.origin != nullptr; }
   SPTC_HOST_DEVICE Sum* buffer(int i) const {
     return buffers_ + i * (b_.table.fields * cells_ + Blocking::padding);
   }
-  SPTC_HOST_DEVICE Sum* source() const { return buffer(b_.keeps_input ? 3 : 2); }
+  SPTC_HOST_DEVICE Sum* source() const { return buffer(b_.buffers() - 1); }
   SPTC_HOST_DEVICE int flat(const Point& p) const {
     return p[0] + size_[0] * (p[1] + size_[1] * p[2]);
   }
@@ -82,63 +98,73 @@ class BlockedTile {
     return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
   }
 
-  /// Where a cell's data is. Ghosts take any point's for now.
-  SPTC_HOST_DEVICE int index_of(int a, int cell) const {
-    const Axis& axis = sweep_.axis[a];
-    const int i = cell + corner_[a];
-    if (axis.contains(i)) return i;
-    return is_open(axis.side[i < 0 ? 0 : 1]) ? land(axis, i).index : 0;
-  }
-
-  SPTC_HOST_DEVICE void load(Sum* to, const Grid& from) const {
-    for (int f = 0; f < b_.table.fields; ++f) {
-      Team::for_cells(size_, [&](const Point& p) {
-        to[f * cells_ + flat(p)] =
-            *from.at<T>(index_of(0, p[0]), index_of(1, p[1]), index_of(2, p[2]), f);
-      });
-    }
-  }
-
-  SPTC_HOST_DEVICE void load() const {
+  SPTC_HOST_DEVICE void make_tables() const {
     for (int t = Team::rank(); t < b_.terms; t += Team::size) {
       const Term& term = b_.table.terms[t];
       taps_[t] = {static_cast<Sum>(term.weight), term.from * cells_ + flat(term.offset),
                   term.number};
     }
-    load(buffer(0), sweep_.x);
-    if (b_.source.origin != nullptr) load(source(), b_.source);
-    if (!variable()) return;
-    Team::for_cells(size_, [&](const Point& p) {
-      places_[flat(p)] =
-          sweep_.coefficients.offset(index_of(0, p[0]), index_of(1, p[1]), index_of(2, p[2]));
-    });
+    int* indices = indices_;
+    SPTC_UNROLL
+    for (int a = 0; a < 3; indices += size_[a++]) {
+      const Axis& axis = sweep_.axis[a];
+      SPTC_NO_UNROLL
+      for (int cell = Team::rank(); cell < size_[a]; cell += Team::size) {
+        const Landing landing = land(axis, cell + corner_[a]);
+        indices[cell] = landing.constant ? 0 : landing.index;
+      }
+    }
   }
 
-  /// Sets the cells within one radius beyond each side that is not open.
-  SPTC_HOST_DEVICE void set_ghosts(Sum* u, double boundary_scale) const {
+  /// Where a cell's data is. Constant ghosts take any point's.
+  SPTC_HOST_DEVICE std::int64_t offset_in(const Grid& grid, const Point& p) const {
+    return grid.offset(indices_[p[0]], indices_[size_[0] + p[1]],
+                       indices_[size_[0] + size_[1] + p[2]]);
+  }
+
+  SPTC_HOST_DEVICE void load() const {
+    SPTC_NO_UNROLL
+    for (int g = 0; g < (b_.source.origin == nullptr ? 1 : 2); ++g) {
+      const Grid& grid = g == 0 ? sweep_.x : b_.source;
+      for (int f = 0; f < b_.table.fields; ++f) {
+        const T* values = grid.at<T>(0, 0, 0, f);
+        Team::fill((g == 0 ? buffer(0) : source()) + f * cells_, size_,
+                   [&](const Point& p) { return values[offset_in(grid, p)]; });
+      }
+    }
+    if (!variable()) return;
+    Team::for_cells(size_,
+                    [&](const Point& p) { places_[flat(p)] = offset_in(sweep_.coefficients, p); });
+  }
+
+  /// Lists the cells within one radius beyond each side that is not open, and counts them.
+  SPTC_HOST_DEVICE int list_ghosts() const {
     Point low{};
     Point high = size_;
+    int count = 0;
     SPTC_UNROLL
     for (int a = 0; a < 3; ++a) {
       const Axis& axis = sweep_.axis[a];
       SPTC_NO_UNROLL
       for (int side = 0; side < 2; ++side) {
-        if (is_open(axis.side[side])) continue;
         const int edge = (side == 0 ? 0 : axis.extent) - corner_[a];
         Point first = low;
         Point size{high[0] - low[0], high[1] - low[1], high[2] - low[2]};
         first[a] = larger(side == 0 ? edge - b_.radius[a] : edge, 0);
         size[a] = smaller(side == 0 ? edge : edge + b_.radius[a], size_[a]) - first[a];
-        if (size[a] <= 0) continue;
-        Team::for_cells(size,
-                        [&](const Point& p) { set_ghost(u, plus(p, first), boundary_scale); });
-        (side == 0 ? low : high)[a] = edge;
+        if (size[a] <= 0 || is_open(axis.side[side])) continue;
+        Team::for_cells(size, [&](const Point& p) {
+          ghosts_[count + p[0] + size[0] * (p[1] + size[1] * p[2])] = ghost_at(plus(p, first));
+        });
+        count += size[0] * size[1] * size[2];
+        if (side == 0) low[a] = edge;
+        if (side == 1) high[a] = edge;
       }
     }
-    if (flat(low) != 0 || flat(high) != flat(size_)) Team::sync();
+    return count;
   }
 
-  SPTC_HOST_DEVICE void set_ghost(Sum* u, const Point& cell, double boundary_scale) const {
+  SPTC_HOST_DEVICE Ghost ghost_at(const Point& cell) const {
     Point image = cell;
     double sum = 0;
     int constants = 0;
@@ -150,57 +176,73 @@ class BlockedTile {
       sum += landing.value;
       constants += landing.constant ? 1 : 0;
     }
-    const auto constant = static_cast<Sum>(boundary_scale * mean_of(sum, constants));
-    for (int f = 0; f < b_.table.fields; ++f) {
-      u[f * cells_ + flat(cell)] = constants > 0 ? constant : u[f * cells_ + flat(image)];
-    }
+    return {mean_of(sum, constants), flat(cell), constants > 0 ? -1 : flat(image)};
   }
 
-  SPTC_HOST_DEVICE void step(const Sum* from, Sum* to, int s) const {
-    const HornerStep horner = b_.steps[s];
-    const int margin = (s + 1) * flat(b_.radius);
+  SPTC_HOST_DEVICE void set_ghosts(Sum* u, int count, double boundary_scale) const {
+    SPTC_NO_UNROLL
+    for (int f = 0; f < b_.table.fields; ++f, u += cells_) {
+      SPTC_NO_UNROLL
+      for (int g = Team::rank(); g < count; g += Team::size) {
+        const Ghost ghost = ghosts_[g];
+        u[ghost.cell] =
+            ghost.image < 0 ? static_cast<Sum>(boundary_scale * ghost.constant) : u[ghost.image];
+      }
+    }
+    Team::sync();
+  }
+
+  /// Leaves out the `margin` cells at each end.
+  SPTC_HOST_DEVICE void step(const Sum* from, Sum* to, int margin, const HornerStep& horner) const {
+    const int begin = margin + Team::rank() / lanes * lanes * batch + Team::rank() % lanes;
     const int end = cells_ - margin;
     for (int f = 0; f < b_.table.fields; ++f) {
       const Tap* first = taps_ + b_.table.starts[f];
       const Tap* last = taps_ + b_.table.starts[f + 1];
-      for (int cell = margin + Team::rank(); cell < end; cell += batch * Team::size) {
-        Array<Sum, batch> sums{};
-        for (const Tap* tap = first; tap != last; ++tap) {
-          if (variable()) {
-            add_variable(sums, from, cell, *tap);
-          } else {
-            add(sums, tap->weight, from + cell + tap->distance);
-          }
-        }
+      for (int cell = begin; cell < end; cell += batch * Team::size) {
+        Sums sums =
+            variable() ? sum_variable(from, cell, first, last) : sum(from + cell, first, last);
         const int at = f * cells_ + cell;
-        for (Sum& sum : sums.items) sum *= static_cast<Sum>(horner.gain);
+        if (horner.gain != 1) {
+          for (Sum& each : sums.items) each *= static_cast<Sum>(horner.gain);
+        }
         if (horner.input != 0) add(sums, static_cast<Sum>(horner.input), buffer(0) + at);
         if (b_.source.origin != nullptr) add(sums, static_cast<Sum>(horner.source), source() + at);
-        const int count = divide_up(end - cell, int{Team::size});
         SPTC_UNROLL
         for (int i = 0; i < batch; ++i) {
-          if (i == count) break;
-          to[at + i * Team::size] = sums[i];
+          if (i * lanes < end - cell) to[at + i * lanes] = sums[i];
         }
       }
     }
   }
 
   /// The last batch reads past the last cell, into the padding.
-  static SPTC_HOST_DEVICE void add(Array<Sum, batch>& sums, Sum weight, const Sum* values) {
+  static SPTC_HOST_DEVICE void add(Sums& sums, Sum weight, const Sum* values) {
     SPTC_UNROLL
-    for (int i = 0; i < batch; ++i) sums[i] += weight * values[i * Team::size];
+    for (int i = 0; i < batch; ++i) sums[i] += weight * values[i * lanes];
   }
 
-  SPTC_HOST_DEVICE void add_variable(Array<Sum, batch>& sums, const Sum* from, int cell,
-                                     const Tap& tap) const {
-    const T* coefficients = sweep_.coefficients.at<T>(0, 0, 0, tap.number);
-    SPTC_UNROLL
-    for (int i = 0; i < batch; ++i) {
-      const int at = cell + i * Team::size;
-      sums[i] +=
-          tap.weight * coefficients[places_[smaller(at, cells_ - 1)]] * from[at + tap.distance];
+  static SPTC_HOST_DEVICE Sums sum(const Sum* centre, const Tap* first, const Tap* last) {
+    Sums sums{};
+    SPTC_NO_UNROLL
+    for (const Tap* tap = first; tap != last; ++tap) add(sums, tap->weight, centre + tap->distance);
+    return sums;
+  }
+
+  SPTC_HOST_DEVICE Sums sum_variable(const Sum* from, int cell, const Tap* first,
+                                     const Tap* last) const {
+    Sums sums{};
+    SPTC_NO_UNROLL
+    for (const Tap* tap = first; tap != last; ++tap) {
+      const T* factors = sweep_.coefficients.at<T>(0, 0, 0, tap->number);
+      SPTC_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const int at = cell + i * lanes;
+        sums[i] +=
+            tap->weight * factors[places_[smaller(at, cells_ - 1)]] * from[at + tap->distance];
+      }
     }
+    return sums;
   }
 
   const Blocking& b_;
@@ -210,8 +252,10 @@ class BlockedTile {
   Point results_;
   int cells_;
   Tap* taps_;
+  Ghost* ghosts_;
   std::int64_t* places_;  ///< of each cell's coefficients
   Sum* buffers_;
+  int* indices_;  ///< for each axis in turn, the grid's index for each of the tile's
 };
 
 }  // namespace sptc::detail::stencil

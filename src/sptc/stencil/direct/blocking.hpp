@@ -11,6 +11,7 @@ struct Region {
   Point extent;
   Point tile{};
   Point tiles{};
+  int ghosts = 0;  ///< the most that a tile has
 
   SPTC_HOST_DEVICE std::int64_t count() const {
     return std::int64_t{tiles[0]} * tiles[1] * tiles[2];
@@ -20,8 +21,8 @@ struct Region {
 /// The sweep's S x stands for the whole polynomial, and its radii for those of all the steps.
 struct Blocking {
   static constexpr int max_regions = 6;
-  static constexpr int padding = 1024;  ///< cells after each buffer
-  static constexpr int tap_bytes = 16;
+  static constexpr int padding = 256;     ///< cells after each buffer
+  static constexpr int entry_bytes = 16;  ///< of the tables of terms and ghosts
 
   Sweep sweep;
   Grid source;
@@ -36,6 +37,10 @@ struct Blocking {
   std::int64_t tiles = 0;
   int scratch_bytes = 0;
   double cells = 0;  ///< of all tiles, with their halos
+
+  SPTC_HOST_DEVICE int buffers() const {
+    return 2 + (keeps_input ? 1 : 0) + (source.origin != nullptr ? 1 : 0);
+  }
 
   /// Adds a part of the box; `sweep` must say which grids there are. Returns false if no tile fits.
   bool add_region(Region region, bool gpu);

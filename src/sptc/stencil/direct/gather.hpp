@@ -44,9 +44,20 @@ class GatherKernel {
     int count = batch;
     while (!is_inside(x + (count - 1) * step_x_, y, z + (count - 1) * step_z_)) --count;
 
+    const stencil::Point point{x, y, z};
+    const stencil::Point radius{sweep_.axis[0].radius, sweep_.axis[1].radius,
+                                sweep_.axis[2].radius};
+    const stencil::Term* first = table_.terms + table_.starts[field];
+    const stencil::Term* last = table_.terms + table_.starts[field + 1];
     Sums sums{};
-    for (int t = table_.starts[field]; t < table_.starts[field + 1]; ++t) {
-      add(sums, table_.terms[t], {x, y, z}, count);
+    if (is_inside(x - radius[0], y - radius[1], z - radius[2]) &&
+        is_last_inside(x + radius[0], y + radius[1], z + radius[2])) {
+      for (const stencil::Term* term = first; term != last; ++term)
+        add(sums, *term, point, batch, read_inside(*term, point));
+    } else {
+      SPTC_NO_UNROLL
+      for (const stencil::Term* term = first; term != last; ++term)
+        add(sums, *term, point, count, read_anywhere(*term, point, count));
     }
     SPTC_UNROLL
     for (int i = 0; i < batch; ++i) {
@@ -56,44 +67,57 @@ class GatherKernel {
 
  private:
   using Real = stencil::Real<T>;
-  static constexpr int batch = 4;
+  static constexpr int batch = Variable ? 4 : 8;
   using Sums = Array<Real, batch>;
 
   SPTC_WARP bool is_inside(int x, int y, int z) const {
     return sweep_.axis[0].contains(x) && sweep_.axis[1].contains(y) && sweep_.axis[2].contains(z);
   }
 
-  SPTC_WARP void add(Sums& sums, const stencil::Term& term, const stencil::Point& point,
-                     int count) const {
+  /// The same for the last result of a batch that starts there.
+  SPTC_WARP bool is_last_inside(int x, int y, int z) const {
+    return is_inside(x + (batch - 1) * step_x_, y, z + (batch - 1) * step_z_);
+  }
+
+  SPTC_WARP Sums read_inside(const stencil::Term& term, const stencil::Point& point) const {
+    const stencil::Grid& grid = sweep_.x;
+    const T* first = grid.at<T>(point[0], point[1], point[2]) +
+                     grid.offset(term.offset[0], term.offset[1], term.offset[2], term.from);
+    Sums values;
+    SPTC_UNROLL
+    for (int i = 0; i < batch; ++i) values[i] = first[i * grid.offset(step_x_, 0, step_z_)];
+    return values;
+  }
+
+  SPTC_WARP Sums read_anywhere(const stencil::Term& term, const stencil::Point& point,
+                               int count) const {
     const int x = point[0] + term.offset[0];
     const int y = point[1] + term.offset[1];
     const int z = point[2] + term.offset[2];
-    Sums weights;
+    if (is_inside(x, y, z) && is_last_inside(x, y, z)) return read_inside(term, point);
+    Sums values{};
+    SPTC_NO_UNROLL
+    for (int i = count - 1; i >= 0; --i) {
+      SPTC_UNROLL
+      for (int j = batch - 1; j > 0; --j) values[j] = values[j - 1];
+      values[0] =
+          look_up(sweep_, x + i * step_x_, y, z + i * step_z_).template value<T>(sweep_, term.from);
+    }
+    return values;
+  }
+
+  SPTC_WARP void add(Sums& sums, const stencil::Term& term, const stencil::Point& point, int count,
+                     const Sums& values) const {
+    const stencil::Grid& grid = sweep_.coefficients;
     SPTC_UNROLL
     for (int i = 0; i < batch; ++i) {
-      weights[i] = static_cast<Real>(term.weight);
-      if (Variable && i < count) {
-        const stencil::Grid& grid = sweep_.coefficients;
-        weights[i] *= grid.at<T>(point[0], point[1], point[2],
-                                 term.number)[i * grid.offset(step_x_, 0, step_z_)];
+      auto weight = static_cast<Real>(term.weight);
+      if constexpr (Variable) {
+        const T* factors = grid.at<T>(point[0], point[1], point[2], term.number);
+        weight *= factors[smaller(i, count - 1) * grid.offset(step_x_, 0, step_z_)];
       }
+      sums[i] += weight * values[i];
     }
-    Sums values{};
-    if (is_inside(x, y, z) && is_inside(x + (batch - 1) * step_x_, y, z + (batch - 1) * step_z_)) {
-      const T* first = sweep_.x.at<T>(x, y, z, term.from);
-      SPTC_UNROLL
-      for (int i = 0; i < batch; ++i) values[i] = first[i * sweep_.x.offset(step_x_, 0, step_z_)];
-    } else {
-      SPTC_NO_UNROLL
-      for (int i = count - 1; i >= 0; --i) {
-        SPTC_UNROLL
-        for (int j = batch - 1; j > 0; --j) values[j] = values[j - 1];
-        values[0] = look_up(sweep_, x + i * step_x_, y, z + i * step_z_)
-                        .template value<T>(sweep_, term.from);
-      }
-    }
-    SPTC_UNROLL
-    for (int i = 0; i < batch; ++i) sums[i] += weights[i] * values[i];
   }
 
   stencil::Sweep sweep_;

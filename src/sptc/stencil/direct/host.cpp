@@ -130,6 +130,7 @@ void run_stretches(const Executor& executor, const Sweep& sweep, const TermTable
 
 struct OneThread {
   static constexpr int size = 1;
+  static constexpr int lanes = 1;
   static constexpr int batch = 256;
 
   static int rank() { return 0; }
@@ -142,6 +143,11 @@ struct OneThread {
         for (int x = 0; x < box[0]; ++x) body({x, y, z});
       }
     }
+  }
+
+  template <class To, class ValueAt>
+  static void fill(To* to, const Point& box, const ValueAt& value_at) {
+    for_cells(box, [&](const Point& p) { *to++ = value_at(p); });
   }
 };
 
@@ -163,7 +169,9 @@ void run_tiles(const Executor& executor, const Blocking& blocking) {
     const auto size = divide_up<std::size_t>(blocking.scratch_bytes, sizeof(std::max_align_t));
     if (scratch.size() < size) scratch.resize(size);
     with_storage(blocking.sweep.storage, [&](auto value) {
-      BlockedTile<decltype(value), OneThread>(blocking, number, scratch.data()).run();
+      BlockedTile<decltype(value), OneThread>(blocking, static_cast<std::uint32_t>(number),
+                                              scratch.data())
+          .run();
     });
   });
 }

@@ -8,23 +8,59 @@ namespace sptc::detail::SPTC_BACKEND {
 
 struct BlockTeam {
   static constexpr int size = 256;
-  static constexpr int batch = 4;
+  static constexpr int lanes = mma::warp_size;
+  static constexpr int batch = 8;
 
   static SPTC_WARP int rank() { return warp::thread(); }
   static SPTC_WARP void sync() { warp::sync_block(); }
 
-  /// There is no division after the first point.
+  /// One thread's points of a box, with no division after the first.
+  class Walk {
+   public:
+    SPTC_WARP explicit Walk(const stencil::Point& box)
+        : box_(box), stride_(split(size)), p_(split(rank())) {}
+
+    SPTC_WARP bool done() const { return p_[2] >= box_[2]; }
+    SPTC_WARP stencil::Point take() {
+      const stencil::Point taken = p_;
+      p_ = {p_[0] + stride_[0], p_[1] + stride_[1], p_[2] + stride_[2]};
+      if (p_[0] >= box_[0]) p_ = {p_[0] - box_[0], p_[1] + 1, p_[2]};
+      if (p_[1] >= box_[1]) p_ = {p_[0], p_[1] - box_[1], p_[2] + 1};
+      return taken;
+    }
+
+   private:
+    SPTC_WARP stencil::Point split(unsigned i) const {
+      const unsigned row = i / box_[0];
+      return {static_cast<int>(i % box_[0]), static_cast<int>(row % box_[1]),
+              static_cast<int>(row / box_[1])};
+    }
+
+    stencil::Point box_;
+    stencil::Point stride_;
+    stencil::Point p_;
+  };
+
   template <class Body>
   static SPTC_WARP void for_cells(const stencil::Point& box, const Body& body) {
-    const auto split = [&](int i) {
-      return stencil::Point{i % box[0], i / box[0] % box[1], i / box[0] / box[1]};
-    };
-    const stencil::Point stride = split(size);
-    for (stencil::Point p = split(rank()); p[2] < box[2];) {
-      body(p);
-      p = {p[0] + stride[0], p[1] + stride[1], p[2] + stride[2]};
-      if (p[0] >= box[0]) p = {p[0] - box[0], p[1] + 1, p[2]};
-      if (p[1] >= box[1]) p = {p[0], p[1] - box[1], p[2] + 1};
+    for (Walk walk(box); !walk.done();) body(walk.take());
+  }
+
+  /// Has a batch of loads in flight.
+  template <class To, class ValueAt>
+  static SPTC_WARP void fill(To* to, const stencil::Point& box, const ValueAt& value_at) {
+    const int count = box[0] * box[1] * box[2];
+    Walk walk(box);
+    for (int cell = rank(); cell < count; cell += batch * size) {
+      Array<decltype(value_at(box)), batch> values{};
+      SPTC_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if (cell + i * size < count) values[i] = value_at(walk.take());
+      }
+      SPTC_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if (cell + i * size < count) to[cell + i * size] = values[i];
+      }
     }
   }
 };

@@ -25,6 +25,8 @@ struct DirectKernel {
   static constexpr int blocks = Tuning::blocks;
   static constexpr int stages = Tuning::stages;
   static constexpr int run = Tuning::run;
+  static constexpr int own_bytes = 0;
+  static constexpr int planes_at_once = 1;
   static constexpr int rows = Tuning::rows;
   static constexpr int radius_y = Dimensions == 3 ? Radius : 0;
   static constexpr int lead = Dimensions > 1 ? Radius : 0;
@@ -48,17 +50,14 @@ struct DirectKernel {
     Sums sums{};
     march<T>(
         *this, area, leg, shared, false, [](const T* /*planes*/, int /*count*/) {},
-        [&](const T* plane, bool /*more*/) {
+        [&](const T* plane) {
           retire_oldest(sums);
-          SPTC_UNROLL
-          for (int row = -radius_y; row < rows + radius_y; ++row) {
-            add_row(plane + inputs + row * tile().pitch, row, sums);
-          }
+          add_plane(plane + inputs, sums);
           Results results;
           SPTC_UNROLL
           for (int e = 0; e < rows * run; ++e)
             results[e / run][e % run] = alpha * sums[0][e / run][e % run];
-          storer.store(results);
+          storer.store(Array<Results, 1>{results});
         });
   }
 
@@ -83,9 +82,20 @@ struct DirectKernel {
     for (int i = 0; i < run; ++i) sums[i] += weight * window[side_runs * run + i + dx];
   }
 
+  SPTC_WARP void add_plane(const T* first, Sums& sums) const {
+    if constexpr (Star || Radius <= 2 || radius_y == 0) {
+      SPTC_UNROLL
+      for (int row = -radius_y; row < rows + radius_y; ++row) add_row(first, row, sums);
+    } else {
+      // Unrolled, a large box would overflow the instruction cache.
+      SPTC_NO_UNROLL
+      for (int row = -radius_y; row < rows + radius_y; ++row) add_row(first, row, sums);
+    }
+  }
+
   /// The compiler drops the loads of those parts of the window that a star does not use.
   SPTC_WARP void add_row(const T* first, int row, Sums& sums) const {
-    const Window window = read_window(first);
+    const Window window = read_window(first + row * tile().pitch);
     SPTC_UNROLL
     for (int r = 0; r < rows; ++r) {
       const int dy = row - r;

@@ -41,6 +41,11 @@ void find_fringes(const Sweep& sweep, Course& course) {
   plain.begin = round_up(plain.begin);
   plain.end = larger(plain.begin, round_down(plain.end));
   course.near = {round_down(-axis.radius), round_up(axis.extent + axis.radius)};
+  const auto constant = [](const Boundary& side) {
+    return side.rule == Boundary::zero || side.rule == Boundary::fixed;
+  };
+  course.constant_fringes = plain.begin == 0 && plain.end == axis.extent &&
+                            constant(axis.side[0]) && constant(axis.side[1]);
   const int widest = larger(plain.begin - course.near.begin, course.near.end - plain.end);
   while (1 << course.fringe_bits < widest) ++course.fringe_bits;
 }

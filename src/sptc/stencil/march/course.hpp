@@ -86,6 +86,7 @@ struct Course {
   Array<Range, 3> plain;
   Range near;
   int fringe_bits;
+  bool constant_fringes;  ///< whether they are the same in every plane
   bool aligned_inputs;
   bool aligned_results;  ///< whether y and the addends allow accesses as wide as a thread's run
 

@@ -6,7 +6,7 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
-template <class T, int Threads>
+template <class T, int Threads, int Stages>
 class Fetcher {
  public:
   SPTC_WARP Fetcher(const stencil::Sweep& sweep, const stencil::Tile& tile,
@@ -17,9 +17,9 @@ class Fetcher {
         first_{leg.x - tile.halo_x, leg.y - tile.halo_y, leg.z - course.lead} {}
 
   /// Starts to fetch `count` planes, of which the first is number `plane` of the block's march.
-  /// `fresh` says that the stage has not been used before, so that its zeros are still to be
-  /// written.
-  SPTC_WARP void fetch(T* stage, int plane, int count, bool fresh) const {
+  SPTC_WARP void fetch(T* stage, int plane, int count) {
+    // A stage that is used for the first time has yet to get its zeros.
+    const bool fresh = plane < Stages * tile_.planes;
     const stencil::Point corner{first_[0] + plane * course_.x_step, first_[1],
                                 first_[2] + plane * course_.z_step};
     const int rows = count * tile_.rows.value();
@@ -39,7 +39,8 @@ class Fetcher {
       copy_rows(stage, corner, plain);
     }
     if (plain.end - plain.begin < rows) fetch_other_rows(stage, corner, rows, plain);
-    if (inner) return;
+    steady_fetches_ = steady ? steady_fetches_ + 1 : 0;
+    if (inner || (course_.constant_fringes && steady_fetches_ > Stages)) return;
     const int last_side = corner[0] + width > course_.plain[0].end ? 1 : 0;
     SPTC_NO_UNROLL
     for (int side = corner[0] < course_.plain[0].begin ? 0 : 1; side <= last_side; ++side) {
@@ -167,6 +168,8 @@ class Fetcher {
   const stencil::Tile& tile_;
   const stencil::Course& course_;
   stencil::Point first_;
+  int steady_fetches_ =
+      0;  ///< in a row; once they have been round the ring, constants are in place
 };
 
 }  // namespace sptc::detail::SPTC_BACKEND

@@ -10,15 +10,17 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
-/// For each stage of the block's march, calls `begin(planes, count)`, and then `take(plane, more)`
-/// for each of its planes, unless the warp is `idle`.
+/// For each stage of the block's march, calls `begin(planes, count)`, and then `take(plane)`
+/// for every `planes_at_once` of its planes, unless the warp is `idle`. Any planes that the last
+/// call takes beyond the march's end hold nonsense.
 template <class T, class Kernel, class Begin, class Take>
 SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile, const stencil::Leg& leg,
                      void* shared, bool idle, const Begin& begin, const Take& take) {
   constexpr int stages = Kernel::stages;
-  const Fetcher<T, Kernel::threads> fetcher(kernel.sweep, tile, kernel.course, leg);
+  Fetcher<T, Kernel::threads, stages> fetcher(kernel.sweep, tile, kernel.course, leg);
   const auto stage = [&](int s) {
-    return static_cast<T*>(shared) + s * tile.planes * tile.plane_size();
+    return static_cast<T*>(shared) + Kernel::own_bytes / sizeof(T) +
+           s * tile.planes * tile.plane_size();
   };
   const int total = leg.planes + 2 * kernel.course.lead;
   const int ahead = (stages - 1) * tile.planes;
@@ -30,8 +32,7 @@ SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile, const sten
       warp::sync_block();
     }
     const int next = first + ahead;
-    if (next < total)
-      fetcher.fetch(stage(slot), next, smaller(tile.planes, total - next), first <= 0);
+    if (next < total) fetcher.fetch(stage(slot), next, smaller(tile.planes, total - next));
     warp::commit_copies();
     slot = slot + 1 == stages ? 0 : slot + 1;
     if (first < 0 || idle) continue;
@@ -39,7 +40,10 @@ SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile, const sten
     const int count = smaller(tile.planes, total - first);
     begin(plane, count);
     SPTC_NO_UNROLL
-    for (int left = count; left > 0; --left, plane += tile.plane_size()) take(plane, left > 1);
+    for (int left = count; left > 0; left -= Kernel::planes_at_once) {
+      take(plane);
+      plane += Kernel::planes_at_once * tile.plane_size();
+    }
   }
 }
 
@@ -54,7 +58,7 @@ SPTC_WARP void retire_oldest(Array<Sums, Depth>& sums) {
 template <class Kernel>
 void launch_march(void* stream, Kernel kernel, int lead, int planes) {
   const stencil::Tile tile = kernel.tile();
-  const int bytes = Kernel::stages * tile.stage_bytes();
+  const int bytes = Kernel::own_bytes + Kernel::stages * tile.stage_bytes();
   kernel.course = stencil::lay_course(
       kernel.sweep, tile, {lead, Kernel::run, planes, warp::resident_blocks<Kernel>(bytes)});
   warp::launch_blocks(stream, kernel.course.blocks(), bytes, kernel);

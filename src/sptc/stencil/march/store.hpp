@@ -49,32 +49,48 @@ class Storer {
         // The shuffle keeps the compiler from working the step out again for each plane.
         step_(warp::shuffle(between_planes(sweep.y), 0)),
         next_(first_in(sweep.y, plane_)) {
-    const int last_x = first_[0] + (leg.planes - 1) * course.x_step + (Runs - 1) * StepX + Run - 1;
-    whole_ = course.aligned_results && first_[0] >= 0 && last_x < sweep.axis[0].extent &&
-             first_[1] + (Runs - 1) * StepY < sweep.axis[1].extent;
-    plain_ = whole_ && sweep.addends == 0;
-    if (Eager && whole_ && !plain_ && plane_ == 0) early_ = read_addend(0, 0);
+    const int travel = (leg.planes - 1) * course.x_step;
+    SPTC_UNROLL
+    for (int r = 0; r < Runs; ++r) {
+      const int left = first_[0] + r * StepX;
+      const int right = left + travel + Run - 1;
+      const bool any =
+          right >= 0 && left < sweep.axis[0].extent && first_[1] + r * StepY < sweep.axis[1].extent;
+      whole_[r] = any && course.aligned_results && left >= 0 && right < sweep.axis[0].extent;
+      ragged_ |= any && !whole_[r];
+    }
+    plain_ = !ragged_ && sweep.addends == 0;
+    if (Eager && !ragged_ && !plain_ && plane_ == 0) early_ = read_addend(0, 0);
   }
 
-  /// Takes the oldest sums, times alpha, after each plane of the march. During the lead they belong
-  /// to another block, and are dropped.
-  SPTC_WARP void store(Results results) {
-    if (plain_ && plane_ >= 0) write_whole(results);
+  /// Takes the sums, times alpha, that the march's next planes complete. During the lead and after
+  /// the end they belong to another block, and are dropped.
+  template <int Planes>
+  SPTC_WARP void store(const Array<Results, Planes>& results) {
+    SPTC_UNROLL
+    for (int p = 0; p < Planes; ++p)
+      write_whole(next_ + p * step_, results[p], plain_ && is_own(plane_ + p));
     if (__builtin_expect(!plain_, 0)) {
-      if (whole_) {
-        store_with_addends(results);
-      } else if (plane_ >= 0) {
-        store_singly(plane_, results);
+      SPTC_UNROLL
+      for (int p = 0; p < Planes; ++p) {
+        if (!ragged_) {
+          store_with_addends(next_ + p * step_, plane_ + p, results[p]);
+        } else if (is_own(plane_ + p)) {
+          store_singly(next_ + p * step_, plane_ + p, results[p]);
+        }
       }
     }
-    next_ += step_;
-    ++plane_;
+    next_ += Planes * step_;
+    plane_ += Planes;
   }
 
  private:
   using Words = Array<std::uint32_t, Run * sizeof(T) / 4>;
   using Stored = Array<Words, Runs>;
 
+  SPTC_WARP bool is_own(int plane) const {
+    return static_cast<unsigned>(plane) < static_cast<unsigned>(planes_);
+  }
   SPTC_WARP std::int64_t between_runs(const stencil::Grid& grid) const {
     return StepX + StepY * grid.stride[1];
   }
@@ -87,18 +103,21 @@ class Storer {
            first_[2] * grid.stride[2] + plane * between_planes(grid);
   }
 
-  SPTC_WARP void write_whole(const Results& results) const {
+  SPTC_WARP void write_whole(T* to, const Results& results, bool wanted) const {
     SPTC_UNROLL
-    for (int r = 0; r < Runs; ++r) write_run(next_ + r * between_runs(sweep_.y), results[r]);
+    for (int r = 0; r < Runs; ++r) {
+      if (wanted && whole_[r]) write_run(to + r * between_runs(sweep_.y), results[r]);
+    }
   }
 
   SPTC_WARP Stored read_addend(int a, int plane) const {
     constexpr int ahead = 3;
     const stencil::Grid& grid = sweep_.addend[a].grid;
     const T* first = first_in(grid, plane);
-    Stored stored;
+    Stored stored{};
     SPTC_UNROLL
     for (int r = 0; r < Runs; ++r) {
+      if (!whole_[r]) continue;
       const T* from = first + r * between_runs(grid);
       if (plane + ahead < planes_) warp::prefetch(from + ahead * between_planes(grid));
       stored[r] = warp::read<Words>(from);
@@ -113,14 +132,14 @@ class Storer {
     for (int e = 0; e < Runs * Run; ++e) results[e / Run][e % Run] += scale * values[e];
   }
 
-  SPTC_WARP void store_with_addends(Results& results) {
-    if (plane_ >= 0) {
+  SPTC_WARP void store_with_addends(T* to, int plane, Results results) {
+    if (is_own(plane)) {
       if constexpr (Eager) add(0, early_, results);
       SPTC_NO_UNROLL
-      for (int a = Eager ? 1 : 0; a < sweep_.addends; ++a) add(a, read_addend(a, plane_), results);
-      write_whole(results);
+      for (int a = Eager ? 1 : 0; a < sweep_.addends; ++a) add(a, read_addend(a, plane), results);
+      write_whole(to, results, true);
     }
-    if (Eager && plane_ >= -1 && plane_ + 1 < planes_) early_ = read_addend(0, plane_ + 1);
+    if (Eager && is_own(plane + 1)) early_ = read_addend(0, plane + 1);
   }
 
   template <class Body>
@@ -136,7 +155,7 @@ class Storer {
     }
   }
 
-  SPTC_WARP void store_singly(int plane, Results& results) const {
+  SPTC_WARP void store_singly(T* to, int plane, Results results) const {
     SPTC_NO_UNROLL
     for (int a = 0; a < sweep_.addends; ++a) {
       const stencil::Addend& addend = sweep_.addend[a];
@@ -145,7 +164,7 @@ class Storer {
         results[r][i] += static_cast<Real>(addend.scale) * first[r * between_runs(addend.grid) + i];
       });
     }
-    for_inside(plane, [&](int r, int i) { next_[r * between_runs(sweep_.y) + i] = results[r][i]; });
+    for_inside(plane, [&](int r, int i) { to[r * between_runs(sweep_.y) + i] = results[r][i]; });
   }
 
   const stencil::Sweep& sweep_;
@@ -155,7 +174,8 @@ class Storer {
   int plane_;
   std::int64_t step_;
   T* next_;
-  bool whole_;
+  Array<bool, Runs> whole_;  ///< aligned, and inside the box in all planes
+  bool ragged_ = false;      ///< whether some run is neither that nor all outside
   bool plain_;
   Stored early_{};
 };
