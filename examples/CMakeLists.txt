@@ -1,6 +1,7 @@
 add_subdirectory(bench)
 add_subdirectory(kokkos)
 sptc_set_warnings(sptc-power-method)
+sptc_set_warnings(sptc-heat)
 if(SPTC_ENABLE_PETSC)
   add_executable(sptc-solve petsc/solve.cpp)
   target_link_libraries(sptc-solve PRIVATE sptc::sptc sptc_petsc_dependencies)

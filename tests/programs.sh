@@ -67,6 +67,8 @@ installed() {
   cmake --build user >out
   user/sptc-power-method small.mtx >out
   expect 'eigenvalue is 5\.0000'
+  user/sptc-heat >out
+  expect 'the error is [0-9.]+e-0[78]'
   if [ -x "$build/bin/sptc-solve" ]; then
     solve "$(echo "$scratch"/moved/lib*/libsptc_petsc.so)" -f small.mtx -mat_sptc_method strips -sptc_summary >out
     expect 'products by strips'

@@ -1,6 +1,6 @@
 # Also a project of its own, which shows how to use an installed sptc.
 cmake_minimum_required(VERSION 3.22)
-project(power_method LANGUAGES CXX)
+project(sptc_examples LANGUAGES CXX)
 
 set(CMAKE_CXX_EXTENSIONS OFF)
 if(NOT TARGET sptc::sptc)
@@ -8,3 +8,5 @@ if(NOT TARGET sptc::sptc)
 endif()
 add_executable(sptc-power-method power_method.cpp)
 target_link_libraries(sptc-power-method PRIVATE sptc::sptc)
+add_executable(sptc-heat heat.cpp)
+target_link_libraries(sptc-heat PRIVATE sptc::sptc)
