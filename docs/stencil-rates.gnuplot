@@ -25,9 +25,7 @@ do for [p in "f16 fp32 fp64"] {
   plot for [i = (p eq "fp64" ? 2 : 1):2] csv using (radius(p, method(i))):(rate("time_s")) \
          with linespoints linetype i linewidth 2 pointtype 7 pointsize 0.5 title method(i), \
        csv using (radius(p, "banded")):(rate("control_s")) \
-         with linespoints linetype 4 linewidth 2 pointtype 7 pointsize 0.5 title "direct", \
-       csv using (strcol("baseline") eq "cuDNN" ? radius(p, "banded") : NaN):(rate("baseline_s")) \
-         with lines linecolor "gray40" linewidth 2 title "cuDNN"
+         with linespoints linetype 4 linewidth 2 pointtype 7 pointsize 0.5 title "direct"
   unset ylabel
   unset key
   top = top / 2

@@ -54,15 +54,12 @@ void time_sptc(const StencilInput& input, const StencilSettings& settings, const
 }
 
 template <class T>
-void time_rival([[maybe_unused]] const StencilInput& input,
-                [[maybe_unused]] const StencilSettings& settings,
-                [[maybe_unused]] const Grids<T>& grids, Result& result) {
+void time_rival([[maybe_unused]] const StencilInput& input, [[maybe_unused]] const Grids<T>& grids,
+                Result& result) {
   result.baseline = "direct";
   result.baseline_s = result.control_s;
 #ifdef SPTC_WITH_CUDNN
-  if (settings.no_cudnn || settings.periodic || input.variable || input.source ||
-      input.stencil.fields > 1 || input.points() > INT32_MAX)
-    return;
+  if (!input.with_cudnn) return;
   StencilInput step = input;
   step.steps = 1;
   const auto samples = sample_results(step);
@@ -95,7 +92,7 @@ std::vector<Result> time_on(const StencilInput& input, const StencilSettings& se
   control.requested = {Method::direct, precision};
   time_sptc(input, settings, grids, samples, control);
   control.control_s = control.time_s;
-  time_rival(input, settings, grids, control);
+  time_rival(input, grids, control);
 
   std::vector<Result> results(methods.size(), control);
   for (std::size_t m = 0; m < methods.size(); ++m) {

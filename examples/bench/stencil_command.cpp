@@ -17,7 +17,10 @@ int run(const StencilSettings& s) {
   for (const std::string& name : s.inputs) add(name, s.vectors.empty() ? "fp64" : s.vectors);
   if (s.suite) {
     if (!s.precisions.empty()) throw std::invalid_argument("the suite has its own precisions");
-    for (const auto& [name, precision] : stencil_suite()) add(name, precision);
+    for (const SuiteEntry& entry : stencil_suite()) {
+      add(entry.name, entry.precision);
+      jobs.back().first.with_cudnn &= entry.headline;
+    }
   }
   if (jobs.empty()) throw std::invalid_argument("no inputs; name some, or give --suite");
   std::vector<sptc::Method> methods(s.methods.size());

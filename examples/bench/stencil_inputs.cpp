@@ -152,18 +152,20 @@ StencilInput parse_stencil(const std::string& name, const StencilSettings& setti
                                         : 1;
   input.variable = settings.variable;
   input.source = settings.source;
+  input.with_cudnn = !settings.no_cudnn && !settings.periodic && !settings.variable &&
+                     !settings.source && settings.fields == 1 && input.points() <= INT32_MAX;
   return input;
 }
 
-std::vector<std::pair<std::string, std::string>> stencil_suite() {
-  std::vector<std::pair<std::string, std::string>> suite{{"box1d:7:104857600", "f16"},
-                                                         {"heat2d:1:10240", "f16"},
-                                                         {"star3d:1:512", "fp64"},
-                                                         {"box3d:1:512", "fp64"},
-                                                         {"star3d:4:512", "fp64"}};
+std::vector<SuiteEntry> stencil_suite() {
+  std::vector<SuiteEntry> suite{{"box1d:7:104857600", "f16", true},
+                                {"heat2d:1:10240", "f16", true},
+                                {"star3d:1:512", "fp64", true},
+                                {"box3d:1:512", "fp64", true},
+                                {"star3d:4:512", "fp64", true}};
   for (const char* precision : {"f16", "fp32", "fp64"}) {
     for (int radius = 1; radius <= sptc::Stencil::max_radius; ++radius) {
-      suite.emplace_back("box2d:" + std::to_string(radius) + ":10240", precision);
+      suite.push_back({"box2d:" + std::to_string(radius) + ":10240", precision, radius == 7});
     }
   }
   return suite;

@@ -31,6 +31,7 @@ struct StencilInput {
   int steps = 1;
   bool variable = false;
   bool source = false;
+  bool with_cudnn = true;
 
   std::int64_t points() const;
 };
@@ -38,8 +39,13 @@ struct StencilInput {
 /// Throws std::invalid_argument, listing the forms, if the name has none of them.
 StencilInput parse_stencil(const std::string& name, const StencilSettings& settings);
 
-/// Names, each with its precision.
-std::vector<std::pair<std::string, std::string>> stencil_suite();
+struct SuiteEntry {
+  std::string name;
+  std::string precision;
+  bool headline;  ///< cuDNN, which takes many seconds, is timed on these alone
+};
+
+std::vector<SuiteEntry> stencil_suite();
 
 struct Expected {
   std::int64_t point;

@@ -21,7 +21,7 @@ constexpr auto tuning_for() {
     return BandTuning<4, 4, 2, (16 << 10), rows>{};
   } else if constexpr (sizeof(T) == 2) {
     return BandTuning<4, (registers <= 120 ? 3 : 2), 2, (16 << 10), rows>{};
-  } else if constexpr (registers <= 200) {
+  } else if constexpr (registers <= 176) {
     return BandTuning<4, (registers <= 120 ? 3 : 2), 2, (32 << 10), rows>{};
   } else {
     return BandTuning<4, 2, 2, (44 << 10), rows, 5>{};

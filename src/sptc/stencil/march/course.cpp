@@ -20,6 +20,8 @@ int length_of_march(const Course& course, const Tile& tile, const Pace& pace) {
   const auto waves = larger<std::int64_t>((tiles * course.planes + wave / 2) / wave, 1);
   const auto parts = larger<std::int64_t>(waves * pace.resident_blocks / tiles, 1);
   const int length = static_cast<int>(divide_up<std::int64_t>(course.planes, parts));
+  // A short march might as well fill its last stage.
+  if (length > 8 * tile.planes) return length;
   const int stages = divide_up(larger(length, pace.lead) + 2 * pace.lead, tile.planes);
   return stages * tile.planes - 2 * pace.lead;
 }
