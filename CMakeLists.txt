@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(sptc VERSION 0.1.0 LANGUAGES C CXX
-  DESCRIPTION "Sparse operators on tensor cores for PETSc and Kokkos")
+  DESCRIPTION "Sparse and stencil operators on tensor cores for PETSc and Kokkos")
 
 option(SPTC_ENABLE_PETSC "Build the PETSc plugin" ON)
 option(SPTC_BUILD_EXAMPLES "Build sptc-bench and the examples" ${PROJECT_IS_TOP_LEVEL})
