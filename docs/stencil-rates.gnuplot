@@ -11,8 +11,8 @@ set border 3
 set grid ytics
 set xlabel "radius"
 set ylabel "G points/s"
-set bmargin 5
-set key at screen 0.5,0.04 center center horizontal maxrows 1 samplen 2
+set bmargin 6
+set key at screen 0.5,0.06 center center vertical maxrows 1 samplen 2
 
 is(p, m) = strcol("input")[1:5] eq "box2d" && strcol("precision") eq p && strcol("requested") eq m
 radius(p, m) = is(p, m) ? int(strcol("input")[7:7]) : NaN
