@@ -82,7 +82,7 @@ void launch_blocks(void* /*stream*/, std::uint32_t blocks, int shared_bytes, con
       divide_up<std::size_t>(shared_bytes, sizeof(std::max_align_t)));
   copies.assign(Kernel::threads, {});
   run_threads(blocks, Kernel::threads / warp_size, [&](std::int64_t block) {
-    if (thread() == 0) std::memset(shared.data(), poison, shared_bytes);
+    if (thread() == 0 && shared_bytes > 0) std::memset(shared.data(), poison, shared_bytes);
     sync_block();
     kernel(static_cast<std::uint32_t>(block), shared.data());
   });
