@@ -4,6 +4,7 @@
 #include <bitset>
 #include <limits>
 
+#include <sptc/detail/requests.hpp>
 #include <sptc/stencil/checks.hpp>
 #include <sptc/stencil/direct/pattern.hpp>
 
@@ -64,8 +65,7 @@ KernelChoice band_kernel(const Sweep& sweep, const std::vector<Term>& terms, ban
 
 /// The dense instructions serve each stored type in its own precision.
 band::Recipe dense_recipe(Storage storage) {
-  constexpr std::array own{Precision::f16, Precision::fp32, Precision::fp64};
-  return {false, own.at(static_cast<std::size_t>(storage))};
+  return {false, resolve(Precision::native, bytes_of(storage))};
 }
 
 double blocked_cost(const Task& task, const std::optional<Blocking>& blocking, double points) {
@@ -147,8 +147,7 @@ Schedule choose_schedule(const Task& task, const Operands& operands, const std::
                          std::optional<Fusion> preferred) {
   const int degree = static_cast<int>(c.size()) - 1;
   Schedule best{Fusion::none, degree};
-  const double stepwise = stepwise_cost(task, operands, c);
-  double least = preferred && preferred != Fusion::none ? impossible : stepwise;
+  double least = stepwise_cost(task, operands, c);
   const bool repeated = is_repeated(c);
   for (const Fusion fusion : {Fusion::wide, Fusion::blocked}) {
     if (preferred.value_or(fusion) != fusion) continue;

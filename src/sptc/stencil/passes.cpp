@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <sptc/detail/requests.hpp>
 #include <sptc/stencil/direct/host.hpp>
 #include <sptc/stencil/launch.hpp>
 #include <sptc/stencil/terms.hpp>
@@ -27,9 +28,7 @@ TermTable upload_table(const Executor& executor, Store& store, const std::vector
 
 void describe_direct(Storage storage, Report& report) {
   report.method = Method::direct;
-  report.precision = storage == Storage::twice    ? Precision::fp64
-                     : storage == Storage::single ? Precision::fp32
-                                                  : Precision::f16;
+  report.precision = resolve(Precision::native, bytes_of(storage));
   report.units = "scalar units";
 }
 

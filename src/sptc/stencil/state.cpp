@@ -31,7 +31,7 @@ State::State(Stencil stencil, const Options& options, Polynomial polynomial)
   parse_method(name(options.method), Operation::stencil);
 }
 
-void State::plan(const Executor& executor, const Arguments& arguments, const Box& box) {
+void State::plan(const Executor& executor, const Arguments& arguments, const Operands& operands) {
   const auto start = std::chrono::steady_clock::now();
   if (const std::string age = why_too_old(executor.capability); executor.gpu && !age.empty())
     refuse(age);
@@ -41,8 +41,7 @@ void State::plan(const Executor& executor, const Arguments& arguments, const Box
   const bool emulated = task.gpu_kernels && !executor.gpu;
   planned_for_.clear();
   sequence_.reset();
-  sequence_ = std::make_shared<const Sequence>(executor, std::move(task),
-                                               operands_of(stencil_, arguments, box),
+  sequence_ = std::make_shared<const Sequence>(executor, std::move(task), operands,
                                                polynomial_.coefficients, overrides.fusion);
   report_.underflows = 0;
   sequence_->describe(report_);
@@ -58,7 +57,7 @@ void State::apply(const Executor& executor, const Arguments& arguments) {
   const Operands operands = operands_of(stencil_, arguments, box);
   if (operands.points() == 0) return;
   if (auto signature = signature_of(executor, arguments, box); signature != planned_for_) {
-    plan(executor, arguments, box);
+    plan(executor, arguments, operands);
     planned_for_ = std::move(signature);
   }
   sequence_->run(executor, operands);

@@ -7,6 +7,7 @@
 namespace sptc::detail::stencil {
 
 class Sequence;
+struct Operands;
 enum class Fusion;
 
 /// For tests and benchmarks.
@@ -26,7 +27,7 @@ class State {
   Overrides overrides;
 
  private:
-  void plan(const Executor& executor, const Arguments& arguments, const Box& box);
+  void plan(const Executor& executor, const Arguments& arguments, const Operands& operands);
 
   Stencil stencil_;
   Options options_;
