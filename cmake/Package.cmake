@@ -5,6 +5,9 @@ configure_package_config_file(cmake/sptcConfig.cmake.in sptcConfig.cmake
   INSTALL_DESTINATION ${package_folder})
 write_basic_package_version_file(sptcConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT sptcTargets NAMESPACE sptc:: DESTINATION ${package_folder})
+if(SPTC_ENABLE_MPI)
+  install(EXPORT sptcHaloTargets NAMESPACE sptc:: DESTINATION ${package_folder})
+endif()
 install(FILES
   ${PROJECT_BINARY_DIR}/sptcConfig.cmake
   ${PROJECT_BINARY_DIR}/sptcConfigVersion.cmake

@@ -1,16 +1,32 @@
 add_library(sptc_petsc SHARED
   aijsptc.cpp
+  arrays.cpp
   block_product.cpp
   derived.cpp
   host_vectors.cpp
   mixed_vectors.cpp
+  narrowing.cpp
   operator.cpp
   options.cpp
   pcsptc.cpp
   register.cpp
   restarts.cpp
+  spaces.cpp
   staging.cpp
-  summary.cpp)
+  stencil/algebra.cpp
+  stencil/assembled.cpp
+  stencil/assembly.cpp
+  stencil/delegated.cpp
+  stencil/exchange.cpp
+  stencil/grid.cpp
+  stencil/interpolation.cpp
+  stencil/matrix.cpp
+  stencil/products.cpp
+  stencil/stencilsptc.cpp
+  summary.cpp
+  ts/limits.cpp
+  ts/stepper.cpp
+  ts/tssptc.cpp)
 add_library(sptc::petsc ALIAS sptc_petsc)
 target_link_libraries(sptc_petsc PRIVATE sptc::sptc sptc_petsc_dependencies)
 target_include_directories(sptc_petsc PUBLIC

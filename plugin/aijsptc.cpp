@@ -125,11 +125,7 @@ PetscErrorCode update_options(Mat A, OptionItems items) {
   Options options = op->options();
   PetscCall(read_mat_options(A, &options));
   op->set_options(options);
-  PetscCall(
-      describe_option(items, "-mat_sptc_method", "auto, csr or strips", name(options.method)));
-  PetscCall(describe_option(items, "-mat_sptc_precision",
-                            "The least accuracy of products: fp64, fp32, tf32, f16 or bf16",
-                            name(options.precision)));
+  PetscCall(describe_mat_options(items, "auto, csr or strips", options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,47 +1,11 @@
 #include "block_product.hpp"
 
-#include <cstdlib>
-
+#include "arrays.hpp"
+#include "spaces.hpp"
 #include "staging.hpp"
-#include "summary.hpp"
-#if SPTC_PETSC_ON_GPU
-#include <petsc_kokkos.hpp>
-#endif
 
 namespace sptc::plugin {
 namespace {
-
-constexpr bool scalars_are_served =
-    std::is_same_v<PetscScalar, double> || std::is_same_v<PetscScalar, float>;
-
-PetscErrorCode start_kokkos() {
-  static bool started = false;
-
-  PetscFunctionBegin;
-  if (started) PetscFunctionReturn(PETSC_SUCCESS);
-#ifdef PETSC_HAVE_KOKKOS
-  PetscCall(PetscKokkosInitializeCheck());
-#endif
-  PetscCall(guarded([] {
-    if (!Kokkos::is_initialized()) {
-      // Not in PetscFinalize: a program may start PETSc again, but Kokkos starts only once.
-      Kokkos::initialize();
-      std::atexit([] {
-        if (Kokkos::is_initialized()) Kokkos::finalize();
-      });
-    }
-    Kokkos::push_finalize_hook(release_all_formats);
-  }));
-  started = true;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-detail::Space space_of([[maybe_unused]] const Parent& parent) {
-#if SPTC_PETSC_ON_GPU
-  if (parent.on_gpu) return PetscGetKokkosExecutionSpace();
-#endif
-  return detail::HostExec();
-}
 
 /// aijkokkos uploads values for MatSeqAIJGetCSRAndMemType without noting that its cached transpose
 /// is now out of date. Its MatGetDiagonal does both. `scratch` has a row's length, or is null.
@@ -83,7 +47,7 @@ PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, Vec scra
   const detail::Csr csr{{problem.rows, problem.columns, problem.entries,
                          detail::IndexArray(offsets), detail::IndexArray(indices)},
                         detail::ValueArray(reinterpret_cast<const Served*>(values))};
-  PetscCall(guarded([&] { plan.prepare(space_of(parent), csr); }));
+  PetscCall(guarded([&] { plan.prepare(space_of(parent.on_gpu), csr); }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -98,49 +62,18 @@ PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// The calls by which vectors lend their arrays, on the host or wherever they prefer.
-struct Access {
-  PetscErrorCode (*read)(Vec, const PetscScalar**);
-  PetscErrorCode (*end_read)(Vec, const PetscScalar**);
-  PetscErrorCode (*write)(Vec, PetscScalar**);
-  PetscErrorCode (*end_write)(Vec, PetscScalar**);
-  PetscErrorCode (*update)(Vec, PetscScalar**);
-  PetscErrorCode (*end_update)(Vec, PetscScalar**);
-};
-
-constexpr Access host_access{VecGetArrayRead,      VecRestoreArrayRead, VecGetArrayWrite,
-                             VecRestoreArrayWrite, VecGetArray,         VecRestoreArray};
-constexpr Access device_access{
-    [](Vec v, const PetscScalar** a) { return VecGetArrayReadAndMemType(v, a, nullptr); },
-    VecRestoreArrayReadAndMemType,
-    [](Vec v, PetscScalar** a) { return VecGetArrayWriteAndMemType(v, a, nullptr); },
-    VecRestoreArrayWriteAndMemType,
-    [](Vec v, PetscScalar** a) { return VecGetArrayAndMemType(v, a, nullptr); },
-    VecRestoreArrayAndMemType};
-
 PetscErrorCode own_product(const Parent& parent, Mat A, detail::Plan& plan, Vec x, Vec addend,
                            Vec y) {
-  const Access& access = parent.on_gpu ? device_access : host_access;
-  const bool separate_addend = addend != nullptr && addend != y;
-  const PetscScalar* x_array = nullptr;
-  const PetscScalar* addend_array = nullptr;
-  PetscScalar* y_array = nullptr;
   MatInfo info;
 
   PetscFunctionBegin;
-  PetscCall(access.read(x, &x_array));
-  if (separate_addend) PetscCall(access.read(addend, &addend_array));
-  PetscCall((addend == y ? access.update : access.write)(y, &y_array));
-  if (parent.on_gpu) PetscCall(PetscLogGpuTimeBegin());
-  const detail::Operands operands{1, x_array, addend != nullptr ? 1.0 : 0.0,
-                                  separate_addend ? addend_array : y_array, y_array};
-  PetscCall(guarded([&] { plan.apply(space_of(parent), operands); }));
-  if (parent.on_gpu) PetscCall(PetscLogGpuTimeEnd());
-  PetscCall((addend == y ? access.end_update : access.end_write)(y, &y_array));
-  if (separate_addend) PetscCall(access.end_read(addend, &addend_array));
-  PetscCall(access.end_read(x, &x_array));
+  PetscCall(with_arrays(parent.on_gpu, x, addend, y, [&](const Arrays& arrays) {
+    const detail::Operands operands{1, arrays.x, addend != nullptr ? 1.0 : 0.0, arrays.addend,
+                                    arrays.y};
+    return logged(parent.on_gpu, [&] { plan.apply(space_of(parent.on_gpu), operands); });
+  }));
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  PetscCall(parent.on_gpu ? PetscLogGpuFlops(2 * info.nz_used) : PetscLogFlops(2 * info.nz_used));
+  PetscCall(log_flops(parent.on_gpu, 2 * info.nz_used));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -208,18 +208,14 @@ class Hooks {
 
   static PetscErrorCode view(PetscErrorCode (*displaced)(Mat, PetscViewer), Mat A,
                              PetscViewer viewer) {
-    PetscBool text = PETSC_FALSE;
-    PetscViewerFormat format = PETSC_VIEWER_DEFAULT;
+    bool wanted = false;
     OperatorPtr op;
 
     PetscFunctionBegin;
     PetscCall(displaced(A, viewer));
-    PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &text));
-    PetscCall(PetscViewerGetFormat(viewer, &format));
-    if (text == PETSC_FALSE || !installed(A) || A->factortype != MAT_FACTOR_NONE ||
-        (format != PETSC_VIEWER_ASCII_INFO && format != PETSC_VIEWER_ASCII_INFO_DETAIL)) {
+    PetscCall(wants_report(viewer, &wanted));
+    if (!wanted || !installed(A) || A->factortype != MAT_FACTOR_NONE)
       PetscFunctionReturn(PETSC_SUCCESS);
-    }
     PetscCall(get_operator(A, &op));
     if (op->plans().empty() && A->assembled == PETSC_TRUE) PetscCall(prepare(A));
     PetscCall(view_reports(*op, viewer));

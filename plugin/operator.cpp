@@ -1,27 +1,18 @@
 #include "operator.hpp"
 
+#include "narrowing.hpp"
 #include "options.hpp"
-#include "summary.hpp"
 
 namespace sptc::plugin {
 namespace {
 
 constexpr const char* composed_name = "sptc_operator";
-Precision precision_in_force = Precision::native;
 
 }  // namespace
 
-Operator::Operator(Options options) : options_(options) { enrol(this); }
+Operator::Operator(Options options) : Tracked(options) {}
 
-Operator::~Operator() { retire(this); }
-
-void Operator::set_options(const Options& options) {
-  if (options.method == options_.method && options.precision == options_.precision) return;
-  retire(this);
-  plans_.clear();
-  options_ = options;
-  enrol(this);
-}
+Operator::~Operator() { record(); }
 
 detail::Plan& Operator::plan(Mat block, bool transposed) {
   const Version now{object(block)->id, block->nonzerostate, object(block)->state};
@@ -31,20 +22,18 @@ detail::Plan& Operator::plan(Mat block, bool transposed) {
     values_changed();
   }
   version_ = now;
-  Precision precision =
-      precision_in_force == Precision::native ? options_.precision : precision_in_force;
-  if (precision == detail::resolve(Precision::native, sizeof(PetscReal)))
-    precision = Precision::native;
+  const Precision precision = precision_in_force(options().precision);
   return plans_
-      .try_emplace({transposed, precision}, Options{options_.method, precision}, transposed)
+      .try_emplace({transposed, precision}, Options{options().method, precision}, transposed)
       .first->second;
 }
 
-void Operator::name_after(Mat A) {
-  if (!label_.empty()) return;
-  const char* name = object(A)->name != nullptr ? object(A)->name : object(A)->prefix;
-  label_ = std::to_string(A->rmap->N) + " x " + std::to_string(A->cmap->N);
-  if (name != nullptr) label_.append(" (").append(name).append(")");
+std::vector<Use> Operator::uses() const {
+  std::vector<Use> all;
+  if (off_diagonal) return all;
+  for (const auto& [kind, plan] : plans_)
+    all.push_back({kind.first, kind.second, plan.report(), plan.own_products()});
+  return all;
 }
 
 void Operator::values_changed() {
@@ -56,14 +45,11 @@ void Operator::release_formats() {
 }
 
 PetscErrorCode find_operator(Mat A, OperatorPtr* found) {
-  PetscObject container = nullptr;
-  void* held = nullptr;
+  OperatorPtr* held = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectQuery(object(A), composed_name, &container));
-  if (container != nullptr)
-    PetscCall(PetscContainerGetPointer(reinterpret_cast<PetscContainer>(container), &held));
-  *found = held != nullptr ? *static_cast<OperatorPtr*>(held) : nullptr;
+  PetscCall(find_kept(object(A), composed_name, &held));
+  *found = held != nullptr ? *held : nullptr;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -79,26 +65,7 @@ PetscErrorCode get_operator(Mat A, OperatorPtr* found) {
 }
 
 PetscErrorCode set_operator(Mat A, const OperatorPtr& shared) {
-  PetscContainer container = nullptr;
-
-  PetscFunctionBegin;
-  if (shared) {
-    PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
-    PetscCall(own(container, new OperatorPtr(shared)));
-  }
-  PetscCall(PetscObjectCompose(object(A), composed_name, object(container)));
-  PetscCall(PetscContainerDestroy(&container));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-NarrowScope::NarrowScope(Precision precision) : outer_(precision_in_force) {
-  if (precision != Precision::native) precision_in_force = precision;
-}
-
-NarrowScope::~NarrowScope() { precision_in_force = outer_; }
-
-bool is_narrow(Precision precision) {
-  return precision > detail::resolve(Precision::native, sizeof(PetscReal));
+  return keep(object(A), composed_name, shared ? new OperatorPtr(shared) : nullptr);
 }
 
 }  // namespace sptc::plugin

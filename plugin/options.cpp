@@ -59,14 +59,12 @@ PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* pr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_mat_options(Mat A, Options* options) {
+PetscErrorCode read_mat_options(Mat A, Options* options, detail::Operation operation) {
   std::optional<std::string> text;
 
   PetscFunctionBegin;
   PetscCall(find_option(object(A), "-mat_sptc_method", &text));
-  if (text)
-    PetscCall(
-        guarded([&] { options->method = detail::parse_method(*text, detail::Operation::spmv); }));
+  if (text) PetscCall(guarded([&] { options->method = detail::parse_method(*text, operation); }));
   PetscCall(read_precision(object(A), "-mat_sptc_precision", &options->precision));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -80,6 +78,16 @@ PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode describe_mat_options(OptionItems items, const char* methods,
+                                    const Options& options) {
+  PetscFunctionBegin;
+  PetscCall(describe_option(items, "-mat_sptc_method", methods, name(options.method)));
+  PetscCall(describe_option(items, "-mat_sptc_precision",
+                            "The least accuracy of products: fp64, fp32, tf32, f16 or bf16",
+                            name(options.precision)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode complete_type_options() {
   std::optional<std::string> mat_type;
   std::optional<std::string> dm_mat_type;
@@ -87,8 +95,9 @@ PetscErrorCode complete_type_options() {
   PetscFunctionBegin;
   PetscCall(peek("-mat_type", &mat_type));
   PetscCall(peek("-dm_mat_type", &dm_mat_type));
-  if (mat_type != MATAIJSPTC && dm_mat_type != MATAIJSPTC) PetscFunctionReturn(PETSC_SUCCESS);
-  if (!dm_mat_type) PetscCall(set_quietly("-dm_mat_type", MATAIJSPTC));
+  const auto ours = [](const auto& type) { return type == MATAIJSPTC || type == MATSTENCILSPTC; };
+  if (!ours(mat_type) && !ours(dm_mat_type)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!dm_mat_type && mat_type == MATAIJSPTC) PetscCall(set_quietly("-dm_mat_type", MATAIJSPTC));
 #if SPTC_PETSC_ON_GPU
   std::optional<std::string> vec_type;
   std::optional<std::string> dm_vec_type;

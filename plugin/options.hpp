@@ -15,14 +15,18 @@ PetscErrorCode find_option(PetscObject owner, const char* name, std::optional<st
 
 /// These leave the result alone if the option is absent; a bad value is an error naming the good.
 PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* precision);
-PetscErrorCode read_mat_options(Mat A, Options* options);
+PetscErrorCode read_mat_options(Mat A, Options* options,
+                                detail::Operation operation = detail::Operation::spmv);
+/// Shows the matrix's options under -help.
+PetscErrorCode describe_mat_options(OptionItems items, const char* methods, const Options& options);
 
 /// Shows an option under -help. PETSc's macros expect the first parameter to have this name.
 PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name, const char* text,
                                const char* value);
 
-/// If the command line asks for aijsptc, fills in the options that should go with it and that the
-/// user has not set: the same type for a DM's matrices and, with a GPU, vectors that live there.
+/// If the command line asks for one of our types, fills in the options that should go with it and
+/// that the user has not set: the same type for a DM's matrices and, with a GPU, vectors that live
+/// there.
 PetscErrorCode complete_type_options();
 
 }  // namespace sptc::plugin

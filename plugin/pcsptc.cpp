@@ -5,9 +5,11 @@
 #include <array>
 
 #include "aijsptc.hpp"
+#include "narrowing.hpp"
 #include "options.hpp"
 #include "petscsptc.h"
 #include "restarts.hpp"
+#include "stencil/matrix.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -84,7 +86,7 @@ PetscErrorCode set_up(PC pc) {
   OperatorPtr op;
 
   PetscFunctionBegin;
-  PetscCall(read_mat_options(pc->pmat, &options));
+  if (!is_stencilsptc(pc->pmat)) PetscCall(read_mat_options(pc->pmat, &options));
   PetscCall(adopt(pc->pmat, options));
   PetscCall(adopt(pc->mat, options));
   PetscCall(find_operator(pc->pmat, &op));
@@ -166,7 +168,7 @@ PetscErrorCode view(PC pc, PetscViewer viewer) {
   PetscCall(PetscViewerASCIIPrintf(viewer,
                                    "  products inside the preconditioner may use precision %s\n",
                                    name(wrapper_of(pc).precision)));
-  if (pc->setupcalled && !is_aijsptc(pc->pmat)) {
+  if (pc->setupcalled && !is_aijsptc(pc->pmat) && !is_stencilsptc(pc->pmat)) {
     PetscCall(PetscViewerASCIIPrintf(
         viewer,
         "  warning: sptc has no kernels for the type %s, so that matrix is never narrowed\n",

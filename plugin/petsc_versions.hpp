@@ -7,6 +7,7 @@
 #include <Kokkos_Macros.hpp>
 #include <exception>
 #include <stdexcept>
+#include <type_traits>
 
 #if PETSC_VERSION_LT(3, 19, 0)
 #define PETSC_SUCCESS 0
@@ -27,15 +28,25 @@ using OptionItems = PetscOptionItems;
 using OptionItems = PetscOptionItems*;
 #endif
 
+constexpr bool scalars_are_served =
+    std::is_same_v<PetscScalar, double> || std::is_same_v<PetscScalar, float>;
+
 template <class Object>
 PetscObject object(Object petsc_object) {
   return reinterpret_cast<PetscObject>(petsc_object);
 }
 
-/// Makes the container delete what it holds.
+/// Gives an object something to keep under a name, and to delete in the end. Null removes it.
 template <class T>
-PetscErrorCode own(PetscContainer container, T* held) {
+PetscErrorCode keep(PetscObject owner, const char* name, T* held) {
+  PetscContainer container = nullptr;
+
   PetscFunctionBegin;
+  if (held == nullptr) {
+    PetscCall(PetscObjectCompose(owner, name, nullptr));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
   PetscCall(PetscContainerSetPointer(container, held));
 #if PETSC_VERSION_GE(3, 23, 0)
   PetscCall(PetscContainerSetCtxDestroy(container, [](auto* address) {
@@ -48,6 +59,22 @@ PetscErrorCode own(PetscContainer container, T* held) {
     return PetscErrorCode{PETSC_SUCCESS};
   }));
 #endif
+  PetscCall(PetscObjectCompose(owner, name, object(container)));
+  PetscCall(PetscContainerDestroy(&container));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Gives null if the object keeps nothing under that name.
+template <class T>
+PetscErrorCode find_kept(PetscObject owner, const char* name, T** held) {
+  PetscObject container = nullptr;
+  void* pointer = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQuery(owner, name, &container));
+  if (container != nullptr)
+    PetscCall(PetscContainerGetPointer(reinterpret_cast<PetscContainer>(container), &pointer));
+  *held = static_cast<T*>(pointer);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,7 +4,9 @@
 #include "options.hpp"
 #include "pcsptc.hpp"
 #include "petscsptc.h"
+#include "stencil/operations.hpp"
 #include "summary.hpp"
+#include "ts/tssptc.hpp"
 
 namespace {
 
@@ -31,6 +33,8 @@ PetscErrorCode SptcRegister() {
              static_cast<int>(minor));
   PetscCall(sptc::plugin::register_aijsptc());
   PetscCall(sptc::plugin::register_pcsptc());
+  PetscCall(sptc::plugin::register_stencilsptc());
+  PetscCall(sptc::plugin::register_tssptc());
   if (SPTC_PETSC_ON_GPU) {
     PetscCall(sptc::plugin::register_host_vector_support());
     PetscCall(sptc::plugin::register_mixed_vector_support());

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <sstream>
-#include <unordered_map>
+#include <unordered_set>
 
+#include "narrowing.hpp"
 #include "operator.hpp"
 #include "petscsptc.h"
+#include "stencil/matrix.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 struct Registry {
   bool summary_wanted = false;
   std::int64_t enrolled = 0;
-  std::unordered_map<Operator*, std::int64_t> live;
+  std::unordered_set<Tracked*> live;
   /// By the order in which the matrices were made.
   std::map<std::int64_t, std::string> lines;
   /// By sptc's kernels, and by PETSc's.
@@ -26,27 +28,15 @@ Registry& registry() {
   return *instance;
 }
 
-void record(const Operator& op, std::int64_t number) {
-  Registry& all = registry();
-  if (!all.summary_wanted || op.off_diagonal) return;
-  std::string line;
-  for (const auto& [kind, plan] : op.plans()) {
-    const Report& report = plan.report();
-    if (report.products == 0) continue;
-    line += (line.empty() ? "" : "; ") + std::to_string(report.products) +
-            (kind.first ? " transposed" : "") + " products by " + name(report.method) + " in " +
-            name(report.precision) + (report.emulated ? " (emulated)" : "");
-    all.products[0] += plan.own_products();
-    all.products[1] += report.products - plan.own_products();
-  }
-  if (!line.empty()) all.lines[number] = op.label() + ": " + line;
+std::string kind_of(const Use& use) {
+  return use.transposed ? "transposed products" : use.fused ? "fused products" : "products";
 }
 
 PetscErrorCode print_summary() {
   Registry& all = registry();
 
   PetscFunctionBegin;
-  for (const auto& [op, number] : all.live) record(*op, number);
+  for (const Tracked* matrix : all.live) matrix->record();
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "sptc summary, for the matrices on rank 0:\n"));
   for (const auto& [number, line] : all.lines)
     PetscCall(PetscPrintf(PETSC_COMM_WORLD, "  %s\n", line.c_str()));
@@ -64,15 +54,45 @@ PetscErrorCode print_summary() {
 
 }  // namespace
 
-void enrol(Operator* op) { registry().live[op] = registry().enrolled++; }
+Tracked::Tracked(Options options) : options_(options), number_(registry().enrolled++) {
+  registry().live.insert(this);
+}
 
-void retire(Operator* op) {
-  record(*op, registry().live[op]);
-  registry().live.erase(op);
+Tracked::~Tracked() { registry().live.erase(this); }
+
+void Tracked::set_options(const Options& options) {
+  if (options.method == options_.method && options.precision == options_.precision) return;
+  record();
+  forget_uses();
+  options_ = options;
+  number_ = registry().enrolled++;
+}
+
+void Tracked::name_after(Mat A) {
+  if (!label_.empty()) return;
+  const char* name = object(A)->name != nullptr ? object(A)->name : object(A)->prefix;
+  label_ = std::to_string(A->rmap->N) + " x " + std::to_string(A->cmap->N);
+  if (name != nullptr) label_.append(" (").append(name).append(")");
+}
+
+void Tracked::record() const {
+  Registry& all = registry();
+  if (!all.summary_wanted) return;
+  std::string line;
+  for (const Use& use : uses()) {
+    const Report& report = use.report;
+    if (report.products == 0) continue;
+    line += (line.empty() ? "" : "; ") + std::to_string(report.products) + " " + kind_of(use) +
+            " by " + name(report.method) + " in " + name(report.precision) +
+            (report.emulated ? " (emulated)" : "");
+    all.products[0] += use.own_products;
+    all.products[1] += report.products - use.own_products;
+  }
+  if (!line.empty()) all.lines[number_] = label_ + ": " + line;
 }
 
 void release_all_formats() {
-  for (const auto& [op, number] : registry().live) op->release_formats();
+  for (Tracked* matrix : registry().live) matrix->release_formats();
 }
 
 PetscErrorCode start_summary() {
@@ -85,26 +105,38 @@ PetscErrorCode start_summary() {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode view_reports(const Operator& op, PetscViewer viewer) {
+PetscErrorCode wants_report(PetscViewer viewer, bool* wanted) {
+  PetscBool text = PETSC_FALSE;
+  PetscViewerFormat format = PETSC_VIEWER_DEFAULT;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &text));
+  PetscCall(PetscViewerGetFormat(viewer, &format));
+  *wanted = text == PETSC_TRUE &&
+            (format == PETSC_VIEWER_ASCII_INFO || format == PETSC_VIEWER_ASCII_INFO_DETAIL);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode view_reports(const Tracked& matrix, PetscViewer viewer) {
   std::string text;
 
   PetscFunctionBegin;
-  for (const auto& [kind, plan] : op.plans()) {
-    const auto& [transposed, precision] = kind;
-    text += std::string("sptc, ") + (transposed ? "transposed " : "") + "products" +
+  for (const Use& use : matrix.uses()) {
+    const Precision precision = use.precision;
+    text += "sptc, " + kind_of(use) +
             (precision == Precision::native ? "" : std::string(" that may be ") + name(precision)) +
             ", on rank 0:\n";
-    std::istringstream report(to_string(plan.report()));
+    std::istringstream report(to_string(use.report));
     for (std::string line; std::getline(report, line);) text += "  " + line + "\n";
-    if (precision == op.options().precision && is_narrow(plan.report().precision)) {
+    if (precision == matrix.options().precision && is_narrow(use.report.precision)) {
       text +=
           "  warning: -mat_sptc_precision rounds the operator that is solved; -pc_type sptc rounds "
           "only the preconditioner\n";
     }
   }
-  if (op.staged_products > 0) {
+  if (matrix.staged_products > 0) {
     text +=
-        "sptc, warning: " + std::to_string(op.staged_products) +
+        "sptc, warning: " + std::to_string(matrix.staged_products) +
         " products copied vectors to the GPU and back; vectors of type kokkos would stay there\n";
   }
   // Line by line, so that each is indented.
@@ -124,10 +156,12 @@ PetscErrorCode MatSptcGetProductCounts(Mat A, PetscInt64* by_sptc, PetscInt64* b
   PetscFunctionBegin;
   PetscValidHeaderSpecific(A, MAT_CLASSID, 1);
   PetscCall(sptc::plugin::find_operator(A, &op));
-  if (op) {
-    for (const auto& [kind, plan] : op->plans()) {
-      own += plan.own_products();
-      all += plan.report().products;
+  const sptc::plugin::Tracked* matrix = op.get();
+  if (sptc::plugin::is_stencilsptc(A)) matrix = &sptc::plugin::stencil_of(A);
+  if (matrix != nullptr) {
+    for (const sptc::plugin::Use& use : matrix->uses()) {
+      own += use.own_products;
+      all += use.report.products;
     }
   }
   if (by_sptc != nullptr) *by_sptc = own;

@@ -4,6 +4,8 @@ find_package(Boost 1.69 REQUIRED CONFIG COMPONENTS context)
 
 # The sources that need no Kokkos stay with the host compiler.
 add_library(sptc_plain OBJECT
+  sptc/halo/packing.cpp
+  sptc/halo/routes.cpp
   sptc/io/byte_source.cpp
   sptc/io/matrix_market.cpp
   sptc/io/text_reader.cpp
@@ -18,6 +20,10 @@ add_library(sptc_plain OBJECT
   sptc/stencil/direct/host.cpp
   sptc/stencil/fusion.cpp
   sptc/stencil/march/course.cpp
+  sptc/stencil/matrix/entries.cpp
+  sptc/stencil/matrix/piecewise.cpp
+  sptc/stencil/matrix/product.cpp
+  sptc/stencil/matrix/table.cpp
   sptc/stencil/passes.cpp
   sptc/stencil/sequence.cpp
   sptc/stencil/state.cpp
@@ -45,11 +51,13 @@ add_library(sptc SHARED
   sptc/spmv/strips/values.cpp)
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
+  sptc/halo/launch.cpp
   sptc/spmv/strips/launch.cpp
   sptc/stencil/band/launch.cpp
   sptc/stencil/band/launch_resident.cpp
   sptc/stencil/direct/launch.cpp
-  sptc/stencil/direct/launch_marching.cpp)
+  sptc/stencil/direct/launch_marching.cpp
+  sptc/stencil/matrix/launch.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
@@ -60,7 +68,19 @@ set_target_properties(sptc PROPERTIES
 sptc_set_warnings(sptc)
 
 install(TARGETS sptc EXPORT sptcTargets)
+
+if(SPTC_ENABLE_MPI)
+  add_library(sptc_halo SHARED sptc/halo/cartesian.cpp sptc/halo/exchange.cpp)
+  add_library(sptc::halo ALIAS sptc_halo)
+  target_link_libraries(sptc_halo PUBLIC sptc::sptc MPI::MPI_C PRIVATE ${CMAKE_DL_LIBS})
+  target_compile_definitions(sptc_halo PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(sptc_halo PROPERTIES EXPORT_NAME halo
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  sptc_set_warnings(sptc_halo)
+  install(TARGETS sptc_halo EXPORT sptcHaloTargets)
+endif()
+
 # The public headers are those at the top; the others come along for their templates.
 install(DIRECTORY sptc DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(strips|band|direct|march)$" EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(strips|band|direct|march|matrix|halo)$" EXCLUDE)
 install(FILES sptc/mma/inputs.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sptc/mma)

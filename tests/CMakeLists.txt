@@ -30,6 +30,7 @@ target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc ZLIB:
 sptc_set_warnings(sptc-library-tests)
 
 add_executable(sptc-stencil-tests
+  halo/routes_test.cpp
   stencil/agreement_test.cpp
   stencil/cases.cpp
   stencil/chooser_test.cpp
@@ -59,34 +60,61 @@ if(TARGET sptc-bench)
   sptc_add_test(bench ${programs} bench ${PROJECT_BINARY_DIR})
 endif()
 
+# Lets Open MPI run more ranks than there are cores, and run in a container.
+set(mpi_settings
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
+  OPENBLAS_NUM_THREADS=1)
+
+# Adds a test for each number of ranks. The word LAUNCHER in the command stands for mpiexec.
+function(sptc_add_mpi_test name counts)
+  foreach(ranks IN LISTS counts)
+    if(MPI_C_FOUND)
+      set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
+    elseif(ranks GREATER 1)
+      break()
+    endif()
+    string(REPLACE LAUNCHER "${launcher}" command "${ARGN}")
+    sptc_add_test(${name}-${ranks} ${command})
+    set_tests_properties(${name}-${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}")
+  endforeach()
+endfunction()
+
+if(SPTC_ENABLE_MPI)
+  add_executable(sptc-halo-tests halo/exchange_test.cpp halo/main.cpp)
+  target_link_libraries(sptc-halo-tests PRIVATE sptc_test_data sptc::halo)
+  sptc_set_warnings(sptc-halo-tests)
+  sptc_add_mpi_test(halo "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-halo-tests> --gtest_brief=1)
+  sptc_add_mpi_test(wave "1;3;4" ${programs} wave ${PROJECT_BINARY_DIR} LAUNCHER)
+endif()
+
 if(SPTC_ENABLE_PETSC)
+  add_library(sptc_petsc_test_support STATIC plugin/support.cpp)
+  target_link_libraries(sptc_petsc_test_support PUBLIC sptc_test_data sptc::petsc sptc_petsc_dependencies)
+  if(TARGET CUDA::cudart)
+    target_link_libraries(sptc_petsc_test_support PUBLIC CUDA::cudart)
+  endif()
+  sptc_set_warnings(sptc_petsc_test_support)
   add_executable(sptc-plugin-tests
     plugin/changes_test.cpp
     plugin/derived_test.cpp
     plugin/main.cpp
     plugin/products_test.cpp
-    plugin/solvers_test.cpp
-    plugin/support.cpp)
-  target_link_libraries(sptc-plugin-tests PRIVATE sptc_test_data sptc::petsc sptc_petsc_dependencies)
-  if(TARGET CUDA::cudart)
-    target_link_libraries(sptc-plugin-tests PRIVATE CUDA::cudart)
-  endif()
-  sptc_set_warnings(sptc-plugin-tests)
-
-  # Lets Open MPI run more ranks than there are cores, and run in a container.
-  set(mpi_settings
-    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-    OPENBLAS_NUM_THREADS=1)
-  foreach(ranks 1 2 3)
-    if(PETSC_HAS_MPI)
-      set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
-    elseif(ranks GREATER 1)
-      break()
-    endif()
-    sptc_add_test(plugin-${ranks} ${launcher} $<TARGET_FILE:sptc-plugin-tests> --gtest_brief=1 -use_gpu_aware_mpi 0)
-    sptc_add_test(plugin-loaded-${ranks} ${programs} plugin ${PROJECT_BINARY_DIR} ${launcher})
-    set_tests_properties(plugin-${ranks} plugin-loaded-${ranks} PROPERTIES
-      PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}")
+    plugin/solvers_test.cpp)
+  add_executable(sptc-grid-tests
+    grid/changes_test.cpp
+    grid/grids.cpp
+    grid/main.cpp
+    grid/products_test.cpp
+    grid/solvers_test.cpp
+    grid/steps_test.cpp)
+  foreach(part plugin grid)
+    target_link_libraries(sptc-${part}-tests PRIVATE sptc_petsc_test_support)
+    sptc_set_warnings(sptc-${part}-tests)
   endforeach()
+  set(settings --gtest_brief=1 -use_gpu_aware_mpi 0)
+  sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings})
+  sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
+  sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings})
+  sptc_add_mpi_test(grid-examples "1;2" ${programs} grid ${PROJECT_BINARY_DIR} LAUNCHER)
 endif()

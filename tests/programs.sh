@@ -37,6 +37,11 @@ bench() {
   expect 'the radius must be from 1 to 8'
   must_fail "$build/bin/sptc-bench" stencil box2d:1:20 --method swapped
   expect 'no fp64'
+
+  "$build/bin/sptc-bench" halo star3d:1:10 --csv r.csv >out
+  expect '^halo,"star3d:1:10",star,1000,1000,6,1,vector,([^,]*,){6}4800,' r.csv
+  "$build/bin/sptc-bench" halo box2d:2:30 --n 3 >out
+  expect '^padded +3 +8 '
 }
 
 # solve PLUGIN OPTIONS...
@@ -60,6 +65,40 @@ plugin() {
   fi
 }
 
+wave() {
+  "${launcher[@]}" "$build/bin/sptc-wave" 100 >out
+  expect '^P5 100 100 255' wave.pgm
+  must_fail "${launcher[@]}" "$build/bin/sptc-wave" 100 missing/wave.pgm
+  expect 'cannot write missing/wave.pgm'
+}
+
+# example NAME OPTIONS...; each checks its own result.
+example() {
+  "${launcher[@]}" "$build/bin/sptc-$1" -use_gpu_aware_mpi 0 -sptc_summary -malloc_dump "${@:2}" >out 2>&1 ||
+    { cat out && exit 1; }
+  if grep -E 'bytes .*\(\) (at|line)' out; then exit 1; fi
+}
+
+grid() {
+  local ours=(-dll_append "$build/lib/libsptc_petsc.so" -dm_mat_type stencilsptc -ts_type sptc)
+  example ts-heat -n 65
+  local error
+  error=$(grep 'the error is' out)
+  example ts-heat -n 65 "${ours[@]}"
+  expect "$error"
+  expect '4225 x 4225: [0-9]+ products by direct in fp64; 1[0-9]{2} fused products'
+  must_fail "${launcher[@]}" "$build/bin/sptc-ts-heat" -use_gpu_aware_mpi 0 -n 65 "${ours[@]}" -ts_dt 1e-4
+  example ts-nonlocal -n 40 -ts_max_steps 2 -mat_sptc_method swapped
+  expect '8 products by swapped in fp32'
+  example poisson
+  expect '4913 x 4913: [0-9]+ products by direct'
+  if [ "${#launcher[@]}" -ge 3 ]; then
+    SLURM_NTASKS=${launcher[2]} LAUNCH=${launcher[0]} SIDE=9 STEPS=10 "$source/examples/scaling.sh" "$build" \
+      -use_gpu_aware_mpi 0 >out
+    expect "^weak,${launcher[2]},9,9,$((9 * launcher[2])),[0-9.]+$"
+  fi
+}
+
 installed() {
   cmake --install "$build" --prefix "$scratch/first" >out
   mv first moved
@@ -69,6 +108,7 @@ installed() {
   expect 'eigenvalue is 5\.0000'
   user/sptc-heat >out
   expect 'the error is [0-9.]+e-0[78]'
+  if [ -x "$build/bin/sptc-wave" ]; then user/sptc-wave 96; fi
   if [ -x "$build/bin/sptc-solve" ]; then
     solve "$(echo "$scratch"/moved/lib*/libsptc_petsc.so)" -f small.mtx -mat_sptc_method strips -sptc_summary >out
     expect 'products by strips'

@@ -32,8 +32,15 @@ struct StencilSettings : Settings {
   bool no_cudnn = false;
 };
 
+struct HaloSettings {
+  std::vector<std::string> inputs;
+  int steps = 1;
+  std::string csv;
+};
+
 /// They return the number of inputs that failed.
 int run(const SpmvSettings& settings);
 int run(const StencilSettings& settings);
+int run(const HaloSettings& settings);
 
 }  // namespace bench

@@ -63,15 +63,25 @@ void declare_options(CLI::App& stencil, StencilSettings& s) {
   stencil.footer(std::string("Inputs:\n") + stencil_forms);
 }
 
+void declare_options(CLI::App& halo, HaloSettings& s) {
+  halo.add_option("inputs", s.inputs, "One rank's box, in fp64, in the forms below")->required();
+  halo.add_option("--n", s.steps, "The steps that share the halo")->check(CLI::Range(1, 100));
+  halo.add_option("--csv", s.csv, "Also write the results to this file");
+  halo.footer(std::string("Inputs:\n") + stencil_forms);
+}
+
 int run_command(int argc, char** argv) {
   CLI::App app("Times sptc's products against their rivals, and checks every result.",
                "sptc-bench");
   SpmvSettings spmv;
   StencilSettings stencil;
+  HaloSettings halo;
   declare_options(*app.add_subcommand("spmv", "A sparse matrix times one vector"), spmv);
   declare_options(*app.add_subcommand("stencil", "A stencil on a grid"), stencil);
+  declare_options(*app.add_subcommand("halo", "Packing and unpacking a stencil's halo"), halo);
   app.require_subcommand(1);
   CLI11_PARSE(app, argc, argv);
+  if (app.got_subcommand("halo")) return run(halo) == 0 ? 0 : 1;
   return (app.got_subcommand("spmv") ? run(spmv) : run(stencil)) == 0 ? 0 : 1;
 }
 

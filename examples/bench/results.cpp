@@ -71,8 +71,17 @@ void write_stencil(std::ostream& out, const Result& r) {
       << (r.report.emulated ? " (emulated)" : "") << std::endl;
 }
 
+void write_halo(std::ostream& out, const Result& r) {
+  out << r.layout << std::setw(6) << r.n << std::setw(9) << r.entries
+      << fixed(r.bytes * 1e-3, 1, 10) << fixed(r.time_s * 1e6, 1, 11)
+      << fixed(r.baseline_s * 1e6, 1, 11) << fixed(r.control_s * 1e6, 1, 13) << "  " << r.input
+      << std::endl;
+}
+
 }  // namespace
 
+const Table halo_table{
+    "ghosts steps messages   sent/kB packing/us product/us with halo/us  input\n", write_halo};
 const Table spmv_table{
     "precision method     time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
 const Table stencil_table{

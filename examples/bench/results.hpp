@@ -46,6 +46,7 @@ struct Table {
 };
 extern const Table spmv_table;
 extern const Table stencil_table;
+extern const Table halo_table;
 
 /// Writes each result as it comes, to the standard output and to a CSV file if one is named.
 class Log {

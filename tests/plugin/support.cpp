@@ -1,7 +1,11 @@
 #include "support.hpp"
 
 #include <cmath>
+#include <iostream>
 #include <sstream>
+#ifdef PETSC_HAVE_CUDA
+#include <cuda_runtime.h>
+#endif
 
 namespace test {
 namespace {
@@ -31,7 +35,7 @@ Vector three_products(Mat A, bool transposed, VecType type) {
   PetscInt columns = 0;
   OK(MatGetSize(A, transposed ? &columns : &rows, transposed ? &rows : &columns));
   const OwnedVec x = make_vec(A, !transposed, random_vector(columns), type);
-  const OwnedVec addend = make_vec(A, transposed, ramp(rows), type);
+  const OwnedVec addend = make_vec(A, transposed, random_vector(rows, 2), type);
   Vector all;
   for (int form = 0; form < 3; ++form) {
     const OwnedVec y =
@@ -60,6 +64,22 @@ ScopedOptions::~ScopedOptions() {
   for (const std::string& name : names_) OK(PetscOptionsClearValue(nullptr, name.c_str()));
 }
 
+int run_with_petsc(int argc, char** argv, const char* method) {
+  testing::InitGoogleMock(&argc, argv);
+#ifdef PETSC_HAVE_CUDA
+  if (int gpus = 0; cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) {
+    std::cout << "skipped: there is no GPU\n";
+    return SPTC_SKIPPED;
+  }
+#endif
+  PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
+  PetscCall(SptcRegister());
+  if (method != nullptr) PetscCall(PetscOptionsSetValue(nullptr, "-mat_sptc_method", method));
+  const int status = RUN_ALL_TESTS();
+  PetscCall(PetscFinalize());
+  return status;
+}
+
 int ranks() {
   int size = 0;
   MPI_Comm_size(PETSC_COMM_WORLD, &size);
@@ -68,7 +88,11 @@ int ranks() {
 
 bool on_gpu() {
   MatType type = nullptr;
-  const OwnedMat A = empty_mat(MATAIJSPTC, 1, 1);
+  OwnedMat A;
+  OK(MatCreate(PETSC_COMM_SELF, A.out()));
+  OK(MatSetOptionsPrefix(A, "probe_"));
+  OK(MatSetSizes(A, 1, 1, 1, 1));
+  OK(MatSetType(A, MATAIJSPTC));
   OK(MatGetType(A, &type));
   return std::string(type).find("kokkos") != std::string::npos;
 }

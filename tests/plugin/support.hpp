@@ -42,6 +42,9 @@ class ScopedOptions {
   std::vector<std::string> names_;
 };
 
+/// The body of main. The method, unless it is null, is asked of all matrices.
+int run_with_petsc(int argc, char** argv, const char* method);
+
 int ranks();
 bool on_gpu();
 

@@ -1,17 +1,5 @@
-#include <gtest/gtest.h>
-
-#include <Kokkos_Core.hpp>
-#include <iostream>
+#include "start.hpp"
 
 int main(int argc, char** argv) {
-  testing::InitGoogleTest(&argc, argv);
-#ifdef KOKKOS_ENABLE_CUDA
-  // A Kokkos with CUDA cannot start without a GPU.
-  if (int gpus = 0; cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) {
-    std::cout << "skipped: there is no GPU\n";
-    return SPTC_SKIPPED;
-  }
-#endif
-  const Kokkos::ScopeGuard kokkos(argc, argv);
-  return RUN_ALL_TESTS();
+  return test::lacks_its_gpu() ? SPTC_SKIPPED : test::run_with_kokkos(argc, argv);
 }

@@ -26,6 +26,10 @@ struct Arguments {
   std::optional<ViewShape> source{};
   std::optional<ViewShape> coefficients{};
   std::optional<Box> box{};
+  /// What beta multiplies in place of y. It has the shape of y, and may be x.
+  void* addend = nullptr;
+  /// Whether a kernel may read ghosts that no term reaches, which can be quicker.
+  bool corners_filled = false;
 };
 
 /// An instance of an execution space.
@@ -38,6 +42,8 @@ struct Executor {
   std::function<std::shared_ptr<void>(std::size_t bytes, const void* initial)> allocate{};
   /// On the host only: calls `body(i)` for i = 0 to count - 1, in parallel, and waits.
   std::function<void(std::int64_t count, const std::function<void(std::int64_t)>& body)> for_each{};
+  /// On the host only: runs the GPU's kernels for halos and rows, in the emulator.
+  bool emulates = false;
 };
 
 }  // namespace sptc::detail::stencil

@@ -5,15 +5,10 @@
 #include <numeric>
 
 #include <sptc/detail/requests.hpp>
+#include <sptc/mma/dispatch.hpp>
 #include <sptc/stencil/direct/host.hpp>
 #include <sptc/stencil/launch.hpp>
 #include <sptc/stencil/terms.hpp>
-
-#ifdef SPTC_WITH_CUDA
-#define SPTC_KERNEL(name) (executor.gpu ? gpu::name : emulated::name)
-#else
-#define SPTC_KERNEL(name) emulated::name
-#endif
 
 namespace sptc::detail::stencil {
 namespace {
@@ -48,7 +43,7 @@ SimplePass::SimplePass(const Executor& executor, Store& store, const Task& task,
       storage_(sweep.storage),
       gpu_kernels_(task.gpu_kernels),
       radii_(radii_of(terms_)),
-      regions_(regions_of(terms_)) {
+      regions_(task.corners_filled ? Sweep::all_regions : regions_of(terms_)) {
   if (choice_.method != Method::direct) {
     const band::Packed packed = band::pack(terms_, choice_.recipe, storage_);
     band_ = packed.in(store.upload(executor, packed.memory));

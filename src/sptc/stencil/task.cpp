@@ -78,7 +78,9 @@ Operands operands_of(const Stencil& stencil, const Arguments& arguments, const B
   sweep.y = grid_of(arguments.y);
   if (arguments.coefficients) sweep.coefficients = grid_of(*arguments.coefficients);
   if (arguments.source) operands.source = grid_of(*arguments.source);
-  operands.add(sweep.y, arguments.beta);
+  ViewShape addend = arguments.y;
+  if (arguments.addend != nullptr) addend.data = arguments.addend;
+  operands.add(grid_of(addend), arguments.beta);
   for (int a = 0; a < 3; ++a) {
     const int d = order[a];
     if (d < 0) continue;
@@ -102,6 +104,7 @@ Task task_of(const Stencil& stencil, const Arguments& arguments, const Options& 
   task.method = options.method;
   task.precision = resolve(options.precision, arguments.element_bytes);
   task.may_split = options.precision != Precision::native;
+  task.corners_filled = arguments.corners_filled;
   task.irregular = why_irregular(stencil, arguments, order[0]);
   return task;
 }

@@ -1,0 +1,45 @@
+// Fetches a halo of a vector's part, on a PetscSF that carries nothing else.
+#pragma once
+
+#include <petscsf.h>
+
+#include <sptc/halo/packing.hpp>
+
+#include "arrays.hpp"
+#include "stencil/grid.hpp"
+
+namespace sptc::plugin {
+
+class Exchange {
+ public:
+  Exchange(const Layout& layout, const Point& depth, unsigned regions, int fields);
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange();
+
+  /// Both are collective. The values are PetscReals, in the executor's memory.
+  PetscErrorCode begin(MPI_Comm comm, const Executor& executor, const void* own);
+  PetscErrorCode end(const Executor& executor);
+
+  const detail::halo::Routes& routes() const { return routes_; }
+  /// In the order of their shell; those outside the regions asked for are undefined.
+  const void* ghosts() const { return ghosts_.get(); }
+  std::int64_t bytes() const;
+  void release_buffers();
+
+ private:
+  PetscErrorCode connect(MPI_Comm comm);
+
+  detail::halo::Partition partition_;
+  int part_;
+  Point depth_;
+  unsigned regions_;
+  detail::halo::Routes routes_;
+  detail::halo::Cargo cargo_;
+  PetscSF forest_ = nullptr;  ///< from the buffer that is sent to the one that is received
+  std::shared_ptr<void> outbox_;
+  std::shared_ptr<void> inbox_;
+  std::shared_ptr<void> ghosts_;
+};
+
+}  // namespace sptc::plugin

@@ -1,0 +1,51 @@
+// A DMDA's grid, and the numbers that PETSc gives its values.
+#pragma once
+
+#include <petscdmda.h>
+
+#include <set>
+
+#include <sptc/stencil/matrix/entries.hpp>
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+using detail::halo::Cuboid;
+using detail::halo::Point;
+using detail::stencil::Coupling;
+using detail::stencil::Entries;
+using detail::stencil::Layout;
+using detail::stencil::Piecewise;
+
+/// One value of a vector, in the coordinates of the whole grid.
+struct Unknown {
+  Point point;
+  int field;
+};
+
+struct Grid {
+  Layout layout;
+  std::array<Boundary, 3> sides;
+  int width = 0;     ///< of the DMDA's stencil
+  bool star = true;  ///< its shape
+  Cuboid box;        ///< this rank's, in the coordinates of the whole grid
+  Cuboid ghosted;    ///< likewise
+
+  bool matches(const Grid& other) const;
+  /// Those for which the DMDA would preallocate.
+  std::set<Coupling> couplings() const;
+
+  /// Brings a point onto the grid, across periodic and mirror sides. False if that is impossible.
+  bool land(Point& point) const;
+  int owner(const Point& point) const;
+  PetscInt global_index(const Unknown& unknown) const;
+  Unknown of_global_index(PetscInt index) const;
+  /// It may be off the grid.
+  Unknown of_local_index(PetscInt index) const;
+};
+
+/// An error, naming the types that would work, unless the DM is a DMDA.
+PetscErrorCode read_grid(MPI_Comm comm, DM dm, Grid* grid);
+
+}  // namespace sptc::plugin

@@ -1,0 +1,41 @@
+// A DMDA whose matrix type is not a kind of aij interpolates with plain aij, on the host, which
+// would bring every level's vectors back from the GPU.
+#include <petsc/private/dmimpl.h>
+
+#include "aijsptc.hpp"
+#include "stencil/operations.hpp"
+#include "wrap.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+PetscErrorCode interpolate_on_gpu(PetscErrorCode (*displaced)(DM, DM, Mat*, Vec*), DM coarse,
+                                  DM fine, Mat* interpolation, Vec* scaling) {
+  const std::string type = coarse->mattype;
+  const bool converts = type.find(MATAIJ) == std::string::npos && coarse->vectype != nullptr &&
+                        std::string_view(coarse->vectype).find(VECKOKKOS) != std::string_view::npos;
+
+  PetscFunctionBegin;
+  if (converts) PetscCall(DMSetMatType(coarse, MATAIJKOKKOS));
+  const PetscErrorCode status = displaced(coarse, fine, interpolation, scaling);
+  if (converts) PetscCall(DMSetMatType(coarse, type.c_str()));
+  PetscCall(status);
+  if (converts) PetscCall(adopt(*interpolation, {}));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode pass_to_coarse(DM /*fine*/, DM coarse, void* /*context*/) {
+  return convert_interpolation(coarse);
+}
+
+}  // namespace
+
+PetscErrorCode convert_interpolation(DM da) {
+  PetscFunctionBegin;
+  if (!SPTC_PETSC_ON_GPU) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall((wrap<interpolate_on_gpu, 8>(da->ops->createinterpolation)));
+  PetscCall(DMCoarsenHookAdd(da, pass_to_coarse, nullptr, nullptr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

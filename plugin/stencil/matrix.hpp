@@ -1,0 +1,97 @@
+// What a stencilsptc matrix holds.
+#pragma once
+
+#include <utility>
+
+#include <sptc/stencil/matrix/product.hpp>
+
+#include "stencil/exchange.hpp"
+#include "summary.hpp"
+
+namespace sptc::plugin {
+
+/// A value that was set in another rank's row.
+struct Stashed {
+  Point point;
+  Coupling coupling;
+  InsertMode mode;
+  double value;
+};
+
+/// Values that were set since the last assembly.
+struct Pending {
+  /// For each point, in the couplings that were touched.
+  std::map<Coupling, std::vector<double>> values;
+  /// By a column's place in the latest call, since the next is likely to be the same.
+  std::vector<std::pair<Coupling, double*>> recent;
+  std::vector<Stashed> stash;
+};
+
+/// An aij matrix that follows the entries, for whatever needs one.
+struct AssembledCopy {
+  Mat matrix = nullptr;
+  std::int64_t version = -1;
+  std::size_t couplings = 0;
+};
+
+/// One kind of product, ready to run unless the entries have changed.
+struct ReadyProduct {
+  std::optional<detail::stencil::MatrixProduct> product;
+  Exchange* exchange = nullptr;
+  /// Of a fused product: the time step, and the polynomial of a forward Euler step.
+  double step = 0;
+  std::vector<double> polynomial;
+  Report report;  ///< its counts and time; all of it once the product is gone
+};
+
+class StencilMatrix final : public Tracked {
+ public:
+  /// Whether it is transposed, the precision, whether it is on the GPU, and the degree.
+  using Kind = std::tuple<bool, Precision, bool, int>;
+
+  explicit StencilMatrix(const Options& options) : Tracked(options) {}
+  ~StencilMatrix() override;
+
+  std::vector<Use> uses() const override;
+  void release_formats() override;
+
+  /// Forgets all that was derived from the entries.
+  void changed();
+  Exchange& exchange(const Point& depth, unsigned regions, int fields, bool on_gpu);
+
+  Grid grid;
+  /// All ranks have the same couplings, and none of them is zero everywhere.
+  Entries entries;
+  /// The entries that an assembled copy has, zeros too.
+  std::set<Coupling> pattern;
+  int reach = 0;  ///< no offset may be longer
+  bool row_oriented = true;
+  Pending pending;
+
+  std::int64_t version = 0;
+  std::map<Kind, ReadyProduct> products;
+  AssembledCopy whole;
+  AssembledCopy diagonal_block;
+  /// The DMDA's way of showing entries, if it gave the matrix one.
+  PetscErrorCode (*view_in_order)(Mat, PetscViewer) = nullptr;
+  /// What MatGetRow lends.
+  std::vector<PetscInt> row_columns;
+  std::vector<PetscScalar> row_values;
+
+ private:
+  void forget_uses() override { products.clear(); }
+
+  std::map<std::tuple<int, int, int, unsigned, int, bool>, Exchange> exchanges_;
+};
+
+bool is_stencilsptc(Mat A);
+inline StencilMatrix& stencil_of(Mat A) { return *static_cast<StencilMatrix*>(A->data); }
+inline MPI_Comm comm_of(Mat A) { return PetscObjectComm(object(A)); }
+
+/// Collective, after any change of the entries: restores what StencilMatrix promises of them.
+PetscErrorCode accept_entries(Mat A);
+
+/// Collective. Continues functions on the rank's box into its halo.
+PetscErrorCode extend(Mat A, const Point& depth, Entries* functions);
+
+}  // namespace sptc::plugin

@@ -1,0 +1,38 @@
+// The type stencilsptc, and the groups of operations that make up its function table.
+#pragma once
+
+#include "stencil/matrix.hpp"
+
+namespace sptc::plugin {
+
+PetscErrorCode register_stencilsptc();
+PetscErrorCode register_factorizations();
+
+void install_assembly(MatOps ops);
+void install_products(MatOps ops);
+void install_algebra(MatOps ops);
+void install_conversions(MatOps ops);
+PetscErrorCode install_delegated(Mat A);
+
+/// A matrix of zeros with the pattern of the DMDA, whatever the options ask for.
+PetscErrorCode create_on(DM da, Mat* made);
+
+/// Makes the interpolation from this DMDA, and from those coarsened from it, aijsptc.
+PetscErrorCode convert_interpolation(DM da);
+
+/// y = alpha * op(A) x + beta * addend. The addend may be null, x or y.
+PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta, Vec addend,
+                        Vec y);
+/// y = p(I + step * A) x, with one exchange, and without rounding. The degree is at least 2.
+PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y);
+/// Chooses the kernels of MatMult, so that there is something to report.
+PetscErrorCode prepare_product(Mat A);
+
+/// Collective.
+PetscErrorCode transposed_entries(Mat A, Entries* transposed);
+
+/// The caller borrows an aij matrix on the host. Only the first is collective.
+PetscErrorCode get_assembled(Mat A, Mat* copy);
+PetscErrorCode get_assembled_block(Mat A, Mat* copy);
+
+}  // namespace sptc::plugin

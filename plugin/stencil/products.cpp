@@ -1,0 +1,170 @@
+// Products with a stencilsptc matrix: the halo travels while the interior is worked out.
+#include <petsc/private/vecimpl.h>
+
+#include "narrowing.hpp"
+#include "stencil/operations.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+bool is_device_type(std::string_view type) {
+  return SPTC_PETSC_ON_GPU && (type.find(VECKOKKOS) != std::string_view::npos ||
+                               type.find(VECCUDA) != std::string_view::npos);
+}
+
+/// If any vector is on the host, the product runs there.
+bool all_on_gpu(std::initializer_list<Vec> vectors) {
+  return std::all_of(vectors.begin(), vectors.end(), [](Vec v) {
+    PetscBool bound = PETSC_FALSE;
+    return v == nullptr || (is_device_type(object(v)->type_name) &&
+                            VecBoundToCPU(v, &bound) == PETSC_SUCCESS && bound == PETSC_FALSE);
+  });
+}
+
+struct Request {
+  bool transposed = false;
+  bool on_gpu = false;
+  double step = 0;
+  Polynomial polynomial{};
+
+  int degree() const { return static_cast<int>(polynomial.coefficients.size()) - 1; }
+};
+
+/// The entries that the product multiplies by, if they are not the matrix's own.
+PetscErrorCode derive_entries(Mat A, const Request& request, std::optional<Entries>* derived) {
+  const StencilMatrix& matrix = stencil_of(A);
+
+  PetscFunctionBegin;
+  if (request.transposed) PetscCall(transposed_entries(A, &derived->emplace()));
+  if (request.degree() == 1) PetscFunctionReturn(PETSC_SUCCESS);
+  Entries& step = derived->emplace(matrix.entries);
+  scale(step, request.step);
+  add_identity(matrix.grid.layout, step, 1);
+  PetscCall(extend(A, detail::halo::shifted({}, reach_of(step), request.degree() - 1), &step));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode get_product(Mat A, const Request& request, const Executor& executor,
+                           ReadyProduct** found) {
+  StencilMatrix& matrix = stencil_of(A);
+  const Options options{
+      matrix.options().method,
+      request.degree() > 1 ? Precision::native : precision_in_force(matrix.options().precision)};
+  ReadyProduct& ready =
+      matrix.products[{request.transposed, options.precision, request.on_gpu, request.degree()}];
+  std::optional<Entries> derived;
+
+  PetscFunctionBegin;
+  *found = &ready;
+  if (ready.product && ready.step == request.step &&
+      ready.polynomial == request.polynomial.coefficients)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  const double start = MPI_Wtime();
+  matrix.name_after(A);
+  ready.product.reset();
+  PetscCall(derive_entries(A, request, &derived));
+  PetscCall(guarded([&] {
+    const auto& product =
+        ready.product.emplace(executor, matrix.grid.layout, derived ? *derived : matrix.entries,
+                              request.polynomial, options, static_cast<int>(sizeof(PetscReal)));
+    ready.exchange = &matrix.exchange(product.depth(), product.regions(), matrix.grid.layout.fields,
+                                      request.on_gpu);
+  }));
+  ready.step = request.step;
+  ready.polynomial = request.polynomial.coefficients;
+  ready.report.setup_seconds += MPI_Wtime() - start;
+  ++ready.report.analyses;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
+                       const detail::stencil::Vectors& vectors) {
+  detail::stencil::MatrixProduct& product = *ready.product;
+  const bool halo = product.has_frame() || stencil_of(A).grid.layout.partition.parts().count() > 1;
+
+  PetscFunctionBegin;
+  if (halo) PetscCall(ready.exchange->begin(comm_of(A), executor, vectors.x));
+  const PetscErrorCode status = logged(executor.gpu, [&] { product.interior(executor, vectors); });
+  if (halo) PetscCall(ready.exchange->end(executor));
+  PetscCall(status);
+  PetscCall(
+      logged(executor.gpu, [&] { product.frame(executor, vectors, ready.exchange->ghosts()); }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,
+                           Vec y) {
+  const StencilMatrix& matrix = stencil_of(A);
+  const Method method = matrix.options().method;
+
+  PetscFunctionBegin;
+  request.on_gpu = all_on_gpu({x, addend, y});
+  PetscCall(with_executor(request.on_gpu, [&](Executor& executor) {
+    ReadyProduct* ready = nullptr;
+
+    PetscFunctionBegin;
+    executor.emulates = !executor.gpu && (method == Method::swapped || method == Method::banded);
+    PetscCall(get_product(A, request, executor, &ready));
+    PetscCall(with_arrays(request.on_gpu, x, addend, y, [&](const Arrays& arrays) {
+      return overlap(A, *ready, executor, {alpha, arrays.x, beta, arrays.addend, arrays.y});
+    }));
+    ready->report.products += request.degree();
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }));
+  PetscCall(log_flops(request.on_gpu, 2.0 * request.degree() *
+                                          static_cast<double>(matrix.entries.size()) *
+                                          static_cast<double>(matrix.grid.box.count())));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Transposed>
+PetscErrorCode stencil_mult(Mat A, Vec x, Vec y) {
+  return multiply(A, Transposed, 1, x, 0, nullptr, y);
+}
+
+template <bool Transposed>
+PetscErrorCode stencil_mult_add(Mat A, Vec x, Vec addend, Vec y) {
+  return multiply(A, Transposed, 1, x, 1, addend, y);
+}
+
+PetscErrorCode stencil_residual(Mat A, Vec b, Vec x, Vec r) {
+  return multiply(A, false, -1, x, 1, b, r);
+}
+
+}  // namespace
+
+PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta, Vec addend,
+                        Vec y) {
+  return run_request(A, {transposed}, alpha, x, beta, addend, y);
+}
+
+PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y) {
+  return run_request(A, {false, false, step, p}, 1, x, 0, nullptr, y);
+}
+
+PetscErrorCode prepare_product(Mat A) {
+  const Request request{false, is_device_type(A->defaultvectype)};
+  return with_executor(request.on_gpu, [&](const Executor& executor) {
+    ReadyProduct* ready = nullptr;
+    return get_product(A, request, executor, &ready);
+  });
+}
+
+PetscErrorCode transposed_entries(Mat A, Entries* transposed) {
+  Entries extended = stencil_of(A).entries;
+
+  PetscFunctionBegin;
+  PetscCall(extend(A, reach_of(extended), &extended));
+  *transposed = detail::stencil::transposed(stencil_of(A).grid.layout, extended);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void install_products(MatOps ops) {
+  ops->mult = stencil_mult<false>;
+  ops->multadd = stencil_mult_add<false>;
+  ops->multtranspose = ops->multhermitiantranspose = stencil_mult<true>;
+  ops->multtransposeadd = ops->multhermitiantransposeadd = stencil_mult_add<true>;
+  ops->residual = stencil_residual;
+}
+
+}  // namespace sptc::plugin

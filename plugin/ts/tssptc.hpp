@@ -1,0 +1,10 @@
+// -ts_type sptc: PETSc's rk, with steps of our own where the problem is linear.
+#pragma once
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+PetscErrorCode register_tssptc();
+
+}  // namespace sptc::plugin

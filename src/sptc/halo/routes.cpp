@@ -1,0 +1,163 @@
+#include <sptc/halo/routes.hpp>
+
+#include <algorithm>
+
+namespace sptc::detail::halo {
+namespace {
+
+/// Indices on one axis that have one owner, and are all ghosts or all the rank's own.
+struct Segment {
+  int owner;
+  int begin;
+  int end;
+  int source;  ///< the owner's index for `begin`
+  bool ghost;
+};
+
+std::vector<Segment> segments_of(const Partition& partition, int axis, int place, int depth) {
+  const std::vector<int>& starts = partition.starts[axis];
+  const std::int64_t points = partition.points(axis);
+  const std::int64_t first = starts[place];
+  const int extent = starts[place + 1] - starts[place];
+  std::vector<Segment> segments;
+  for (int i = -depth; i < extent + depth;) {
+    if (!partition.periodic[axis] && (first + i < 0 || first + i >= points)) {
+      ++i;
+      continue;
+    }
+    const auto index = static_cast<int>(((first + i) % points + points) % points);
+    const int owner = partition.owner(axis, index);
+    const int length = std::min(starts[owner + 1] - index, extent + depth - i);
+    segments.push_back({owner, i, i + length, index - starts[owner], i < 0 || i >= extent});
+    i += length;
+  }
+  return segments;
+}
+
+/// Calls `body(owner, ghosts, source)` for each piece of a part's halo.
+template <class Body>
+void for_pieces(const Partition& partition, const Point& place, const Point& depth,
+                unsigned regions, const Body& body) {
+  std::array<std::vector<Segment>, 3> segments;
+  Cuboid choices;
+  for (int a = 0; a < 3; ++a) {
+    segments[a] = segments_of(partition, a, place[a], depth[a]);
+    choices.end[a] = static_cast<int>(segments[a].size());
+  }
+  for_points(choices, [&](const Point& choice) {
+    Point owner{};
+    Wrap piece{};
+    unsigned outside = 0;
+    for (int a = 0; a < 3; ++a) {
+      const Segment& segment = segments[a][choice[a]];
+      owner[a] = segment.owner;
+      piece.ghosts.begin[a] = segment.begin;
+      piece.ghosts.end[a] = segment.end;
+      piece.source[a] = segment.source;
+      outside |= (segment.ghost ? 1U : 0U) << a;
+    }
+    if (outside != 0 && (regions >> outside & 1U) != 0)
+      body(static_cast<int>(partition.parts().index(owner)), piece.ghosts, piece.source);
+  });
+}
+
+/// The places on an axis whose halo or box has indices of `place`.
+std::vector<int> readers_of(const Partition& partition, int axis, int place, int depth) {
+  std::vector<int> readers;
+  for (int other = 0; other < partition.parts().end[axis]; ++other) {
+    const std::vector<Segment> segments = segments_of(partition, axis, other, depth);
+    if (std::any_of(segments.begin(), segments.end(),
+                    [&](const Segment& segment) { return segment.owner == place; }))
+      readers.push_back(other);
+  }
+  return readers;
+}
+
+void lay_out(std::vector<Parcel>& parcels) {
+  std::stable_sort(parcels.begin(), parcels.end(),
+                   [](const Parcel& a, const Parcel& b) { return a.peer < b.peer; });
+  std::int64_t offset = 0;
+  for (Parcel& parcel : parcels) {
+    parcel.offset = offset;
+    offset += parcel.box.count();
+  }
+}
+
+}  // namespace
+
+Cuboid Partition::parts() const {
+  Cuboid all;
+  for (int a = 0; a < 3; ++a) all.end[a] = static_cast<int>(starts[a].size()) - 1;
+  return all;
+}
+
+int Partition::owner(int axis, int index) const {
+  const std::vector<int>& cuts = starts[axis];
+  return static_cast<int>(std::upper_bound(cuts.begin(), cuts.end(), index) - cuts.begin()) - 1;
+}
+
+Cuboid Partition::box_of(int part) const {
+  const Point place = parts().point(part);
+  Cuboid box;
+  for (int a = 0; a < 3; ++a) {
+    box.begin[a] = starts[a][place[a]];
+    box.end[a] = starts[a][place[a] + 1];
+  }
+  return box;
+}
+
+Cuboid Partition::reach_of(int part, const Point& depth) const {
+  const Cuboid box = box_of(part);
+  Cuboid reach = box.moved(box.begin, -1).widened(depth);
+  for (int a = 0; a < 3; ++a) {
+    if (periodic[a]) continue;
+    reach.begin[a] = std::max(reach.begin[a], -box.begin[a]);
+    reach.end[a] = std::min(reach.end[a], points(a) - box.begin[a]);
+  }
+  return reach;
+}
+
+Routes::Routes(const Partition& partition, int part, const Point& depth, unsigned regions)
+    : ghosts(partition.reach_of(part, depth), partition.reach_of(part)) {
+  const Point place = partition.parts().point(part);
+  for_pieces(partition, place, depth, regions,
+             [&](int owner, const Cuboid& box, const Point& source) {
+               if (owner == part) return wraps.push_back({box, source});
+               receives.push_back({owner, box, 0});
+             });
+
+  std::array<std::vector<int>, 3> readers;
+  Cuboid choices;
+  for (int a = 0; a < 3; ++a) {
+    readers[a] = readers_of(partition, a, place[a], depth[a]);
+    choices.end[a] = static_cast<int>(readers[a].size());
+  }
+  for_points(choices, [&](const Point& choice) {
+    const Point reader{readers[0][choice[0]], readers[1][choice[1]], readers[2][choice[2]]};
+    const auto peer = static_cast<int>(partition.parts().index(reader));
+    if (peer == part) return;
+    for_pieces(partition, reader, depth, regions,
+               [&](int owner, const Cuboid& box, const Point& source) {
+                 if (owner == part)
+                   sends.push_back({peer, box.moved(box.begin, -1).moved(source), 0});
+               });
+  });
+  lay_out(sends);
+  lay_out(receives);
+}
+
+std::vector<Message> messages_of(const std::vector<Parcel>& parcels) {
+  std::vector<Message> messages;
+  for (const Parcel& parcel : parcels) {
+    if (messages.empty() || messages.back().peer != parcel.peer)
+      messages.push_back({parcel.peer, parcel.offset, 0});
+    messages.back().count += parcel.box.count();
+  }
+  return messages;
+}
+
+std::int64_t points_of(const std::vector<Parcel>& parcels) {
+  return parcels.empty() ? 0 : parcels.back().offset + parcels.back().box.count();
+}
+
+}  // namespace sptc::detail::halo

@@ -1,0 +1,67 @@
+// Which points a rank must send and receive to fill its halo, on a grid that is cut into boxes.
+//
+// Coordinates count from the rank's first point. A halo may be deeper than a neighbour's box.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include <sptc/halo/cuboid.hpp>
+
+namespace sptc::detail::halo {
+
+/// Its parts are numbered as the points of a Cuboid are.
+struct Partition {
+  /// On each axis, where each part begins, and then the number of points.
+  std::array<std::vector<int>, 3> starts{{{0, 1}, {0, 1}, {0, 1}}};
+  std::array<bool, 3> periodic{};
+
+  Cuboid parts() const;
+  int points(int axis) const { return starts[axis].back(); }
+  /// Which of the parts along an axis holds that index of the grid.
+  int owner(int axis, int index) const;
+  /// In the grid's coordinates.
+  Cuboid box_of(int part) const;
+  /// The part's own points, and all those within `depth` of them that are on the grid or wrap round
+  /// onto it.
+  Cuboid reach_of(int part, const Point& depth = {}) const;
+};
+
+/// Bit m asks for the ghosts that lie outside the box on just the axes in the mask m.
+constexpr unsigned only_faces = 0b0001'0110;
+constexpr unsigned with_corners = 0b1111'1110;
+
+/// A box of points, and where it begins in a buffer of points.
+struct Parcel {
+  int peer;
+  Cuboid box;
+  std::int64_t offset;
+};
+
+/// Ghosts that a periodic axis makes the images of the rank's own points.
+struct Wrap {
+  Cuboid ghosts;
+  Point source;
+};
+
+/// Parcels are sorted by peer, and both ends list those between them in the same order.
+struct Routes {
+  Routes(const Partition& partition, int part, const Point& depth, unsigned regions);
+
+  Shell ghosts;
+  std::vector<Parcel> sends;
+  std::vector<Parcel> receives;
+  std::vector<Wrap> wraps;
+};
+
+/// All the parcels for one peer.
+struct Message {
+  int peer;
+  std::int64_t offset;
+  std::int64_t count;
+};
+
+std::vector<Message> messages_of(const std::vector<Parcel>& parcels);
+std::int64_t points_of(const std::vector<Parcel>& parcels);
+
+}  // namespace sptc::detail::halo

@@ -1,0 +1,81 @@
+// A function on a box of points, stored once for each block in which it is constant.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include <sptc/halo/cuboid.hpp>
+
+namespace sptc::detail::stencil {
+
+/// Blocks made by cutting a box with planes.
+struct Blocks {
+  halo::Cuboid box;
+  /// On each axis, the first index of each block, rising.
+  std::array<std::vector<int>, 3> cuts;
+
+  explicit Blocks(const halo::Cuboid& whole);
+  static Blocks of_single_points(const halo::Cuboid& whole);
+
+  /// These ignore cuts that are outside the box.
+  void cut(int axis, const std::vector<int>& more);
+  void cut_like(const Blocks& other);
+  void cut_around(const halo::Cuboid& part);
+
+  /// The blocks' own coordinates.
+  halo::Cuboid all() const;
+  halo::Cuboid block(const halo::Point& place) const;
+  int place_of(int axis, int index) const;
+
+  /// Calls `body(block)` for each, in the order of their numbers.
+  template <class Body>
+  void for_each(const Body& body) const {
+    for_points(all(), [&](const halo::Point& place) { body(block(place)); });
+  }
+};
+
+class Piecewise {
+ public:
+  Piecewise(const halo::Cuboid& box, double value) : blocks_(box), values_{value} {}
+  /// Takes a value for each block, and drops the cuts across which no bit of any changes.
+  Piecewise(Blocks blocks, std::vector<double> values);
+
+  /// Of a function that is constant in each of the blocks.
+  template <class Function>
+  static Piecewise sampled(const Blocks& blocks, const Function& value_at) {
+    std::vector<double> values;
+    values.reserve(blocks.all().count());
+    blocks.for_each([&](const halo::Cuboid& block) { values.push_back(value_at(block.begin)); });
+    return {blocks, std::move(values)};
+  }
+
+  const Blocks& blocks() const { return blocks_; }
+  const std::vector<double>& values() const { return values_; }
+  bool is_zero() const { return values_.size() == 1 && values_[0] == 0; }
+  double operator()(const halo::Point& p) const;
+  /// A value for each of these blocks, which must have all of its own cuts.
+  std::vector<double> on(const Blocks& finer) const;
+
+  /// The function on `box` whose value at p is this one's at the point of `valid` nearest to
+  /// p + shift; zero if no point is valid.
+  Piecewise resampled(const halo::Cuboid& box, const halo::Point& shift, halo::Cuboid valid) const;
+  /// Continued into a shell around its box, with a value for each point of that.
+  Piecewise extended(const halo::Shell& shell, const std::vector<double>& ghosts) const;
+
+ private:
+  Blocks blocks_;
+  std::vector<double> values_;
+};
+
+/// Point by point, on a's box.
+template <class Operation>
+Piecewise combined(const Piecewise& a, const Piecewise& b, const Operation& operation) {
+  Blocks blocks = a.blocks();
+  blocks.cut_like(b.blocks());
+  std::vector<double> values = a.on(blocks);
+  const std::vector<double> others = b.on(blocks);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = operation(values[i], others[i]);
+  return {std::move(blocks), std::move(values)};
+}
+
+}  // namespace sptc::detail::stencil

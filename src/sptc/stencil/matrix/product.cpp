@@ -1,0 +1,171 @@
+#include <sptc/stencil/matrix/product.hpp>
+
+#include <cmath>
+
+#include <sptc/detail/requests.hpp>
+#include <sptc/stencil/terms.hpp>
+
+namespace sptc::detail::stencil {
+namespace {
+
+/// With fewer entries than this, a GPU is done with all rows in the time of a second launch.
+constexpr std::int64_t least_entries_for_two_launches = 1 << 20;
+
+}  // namespace
+
+MatrixProduct::MatrixProduct(const Executor& executor, Layout layout, const Entries& entries,
+                             const Polynomial& polynomial, const Options& options,
+                             int element_bytes)
+    : layout_(std::move(layout)),
+      radius_(reach_of(entries)),
+      steps_(horner_steps(polynomial.coefficients)),
+      depth_(halo::shifted({}, radius_, static_cast<int>(steps_.size()))),
+      regions_(steps_.size() > 1 ? halo::with_corners : halo_regions(entries)),
+      ghosts_(layout_.partition.reach_of(layout_.part, depth_), layout_.owned()),
+      table_(executor, store_, layout_, entries,
+             layout_.partition.reach_of(layout_.part, halo::shifted(depth_, radius_, -1)),
+             static_cast<Storage>(element_bytes / 4)),
+      device_(executor.device) {
+  find_core(entries, polynomial, options, executor.gpu);
+  const int degree = static_cast<int>(steps_.size());
+  if (!core_ && degree == 1) {
+    interior_ = ghosts_.inner;
+    for (int a = 0; a < 3; ++a) {
+      if (ghosts_.outer.begin[a] < 0) interior_.begin[a] += radius_[a];
+      if (ghosts_.outer.end[a] > ghosts_.inner.end[a]) interior_.end[a] -= radius_[a];
+    }
+  }
+  for (int left = degree - 1; left >= 0; --left) {
+    const halo::Cuboid outer =
+        layout_.partition.reach_of(layout_.part, halo::shifted({}, radius_, left));
+    halo::Cuboid inner = interior_.widened(radius_, -left);
+    for (int a = 0; a < 3 && core_; ++a) {
+      if (sides_[a][0].rule != Boundary::filled) inner.begin[a] = outer.begin[a];
+      if (sides_[a][1].rule != Boundary::filled) inner.end[a] = outer.end[a];
+    }
+    stages_.emplace_back(outer, inner);
+  }
+  for (int w = 0; w < std::min(degree - 1, 2); ++w)
+    work_.at(w) = store_.allocate(executor, stages_[w].count() * layout_.fields * element_bytes);
+}
+
+void MatrixProduct::find_core(const Entries& entries, const Polynomial& polynomial,
+                              const Options& options, bool gpu) {
+  if (largest_of(radius_) > Stencil::max_radius) return;
+  const halo::Cuboid owned = ghosts_.inner;
+  const halo::Cuboid block = uniform_block(entries, owned);
+  halo::Cuboid core =
+      block.widened(halo::shifted(depth_, radius_, -1), -1).within(owned.widened(depth_, -1));
+  for (int a = 0; a < 3; ++a) {
+    const bool low = block.begin[a] == 0;
+    const bool high = block.end[a] == owned.end[a];
+    const bool wraps =
+        layout_.partition.periodic[a] && layout_.partition.parts().end[a] == 1 && low && high;
+    const auto side = [&](bool last) {
+      return Boundary{wraps ? Boundary::periodic : last ? Boundary::zero : Boundary::filled};
+    };
+    sides_[a] = {side(low && ghosts_.outer.begin[a] == 0),
+                 side(high && ghosts_.outer.end[a] == owned.end[a])};
+    if (sides_[a][0].rule != Boundary::filled) core.begin[a] = 0;
+    if (sides_[a][1].rule != Boundary::filled) core.end[a] = owned.end[a];
+  }
+  if (core.count() == 0) return;
+  if (options.method == Method::automatic && core.count() < owned.count()) {
+    const std::int64_t work = core.count() * static_cast<std::int64_t>(entries.size());
+    if (4 * core.count() < owned.count() || (gpu && work < least_entries_for_two_launches)) return;
+  }
+
+  Stencil stencil{layout_.dimensions, {}, layout_.fields, sides_};
+  for (const auto& [coupling, values] : entries) {
+    const auto& [offset, to, from] = coupling;
+    const double weight = values(core.begin);
+    // The stencil kernels refuse such a weight, whereas a matrix may hold one.
+    if (!std::isfinite(weight)) return;
+    stencil.terms.push_back({{offset[0], offset[1], offset[2]}, weight, to, from});
+  }
+  core_.emplace(std::move(stencil), options, polynomial);
+  interior_ = core;
+}
+
+RowSweep MatrixProduct::first_sweep(const Vectors& vectors, const void* ghosts) const {
+  return {table_.rows,
+          {},
+          {vectors.x, ghosts, ghosts_},
+          {vectors.addend, nullptr, ghosts_},
+          vectors.alpha,
+          vectors.beta,
+          vectors.y,
+          ghosts_.inner};
+}
+
+void MatrixProduct::interior(const Executor& executor, const Vectors& vectors) {
+  if (!core_) {
+    if (interior_.count() == 0) return;
+    RowSweep sweep = first_sweep(vectors, nullptr);
+    sweep.points = halo::Shell(interior_);
+    return run(executor, sweep);
+  }
+  const int dimensions = layout_.dimensions;
+  ViewShape shape{nullptr, dimensions + (layout_.fields > 1 ? 1 : 0)};
+  shape.extent[dimensions] = layout_.fields;
+  shape.stride[dimensions] = 1;
+  Box box;
+  for (int a = 0; a < dimensions; ++a) {
+    shape.extent[a] = ghosts_.inner.end[a];
+    shape.stride[a] = a == 0 ? layout_.fields : shape.stride[a - 1] * shape.extent[a - 1];
+    box.begin[a] = interior_.begin[a];
+    box.end[a] = interior_.end[a];
+  }
+  Arguments arguments{bytes_of(table_.rows.storage), vectors.alpha, vectors.beta, shape, shape};
+  arguments.x.data = const_cast<void*>(vectors.x);
+  arguments.y.data = vectors.y;
+  arguments.addend = const_cast<void*>(vectors.addend);
+  arguments.box = box;
+  arguments.corners_filled = true;
+  core_->apply(executor, arguments);
+}
+
+void MatrixProduct::frame(const Executor& executor, const Vectors& vectors,
+                          const void* ghosts) const {
+  if (!has_frame()) return;
+  RowSweep sweep = first_sweep(vectors, ghosts);
+  if (steps_.size() > 1) sweep.addend = sweep.x;
+  for (std::size_t s = 0; s < steps_.size(); ++s) {
+    const bool last = s + 1 == steps_.size();
+    if (steps_.size() > 1) {
+      sweep.alpha = steps_[s].gain;
+      sweep.beta = steps_[s].input;
+    }
+    sweep.points = stages_[s];
+    sweep.y = last ? vectors.y : work_.at(s % 2);
+    sweep.y_box = last ? ghosts_.inner : halo::Cuboid();
+    run(executor, sweep);
+    sweep.x = {nullptr, sweep.y, stages_[s]};
+  }
+}
+
+Report MatrixProduct::report() const {
+  Report report;
+  const auto count = [](auto number, const char* noun) {
+    return std::to_string(number) + " " + noun + (number == 1 ? "" : "s");
+  };
+  if (core_) {
+    report = core_->report();
+    if (has_frame())
+      report.reason +=
+          "; a frame of " + count(stages_.back().count(), "point") + " is done row by row";
+  } else {
+    report.method = Method::direct;
+    report.precision = resolve(Precision::native, bytes_of(table_.rows.storage));
+    report.units = "scalar units";
+    report.device = device_;
+    report.reason = "no large box has the same row at all points, so all are done row by row";
+  }
+  report.reason += "; stored: " + count(table_.constant_terms, "term") + " for " +
+                   count(table_.blocks, "block") + " and " + std::to_string(table_.varying_terms) +
+                   " for each point";
+  report.extra_bytes += store_.bytes();
+  return report;
+}
+
+}  // namespace sptc::detail::stencil

@@ -1,0 +1,144 @@
+#include <cmath>
+
+#include "grid/grids.hpp"
+
+namespace test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(StencilMatrix, MadeFromAStencilEqualsTheAssembledOne) {
+  for (const char* method : {"auto", "direct"}) {
+    const ScopedOptions options(std::string("-mat_sptc_method ") + method);
+    for (const Shape& shape : usual_shapes()) {
+      const OwnedDM da = make_da(shape);
+      // The second reaches across the thinnest parts, and beyond the DMDA's own stencil.
+      for (const auto& [radius, star] : {std::pair(1, true), std::pair(3, shape.fields > 1)}) {
+        SCOPED_TRACE(describe(shape) + ", radius " + std::to_string(radius));
+        const Terms terms = random_terms(shape, radius, star);
+        expect_same_matrix(from_terms(da, terms), reference_of(da, shape, terms));
+      }
+    }
+  }
+}
+
+TEST(StencilMatrix, AssembledByValuesEqualsAij) {
+  for (const Shape& shape : usual_shapes()) {
+    const OwnedDM da = make_da(shape);
+    for (const Medium medium : all_media) {
+      SCOPED_TRACE(describe(shape) + ", medium " + std::to_string(static_cast<int>(medium)));
+      const ScopedOptions options(medium == Medium::walls ? "-mat_sptc_method direct" : "");
+      expect_same_matrix(assembled_on(da, MATSTENCILSPTC, medium),
+                         assembled_on(da, MATAIJ, medium));
+    }
+  }
+}
+
+TEST(StencilMatrix, TakesHostVectorsAndGivesResiduals) {
+  const OwnedDM da = make_da({{30, 20}, {none, periodic}});
+  const OwnedMat A = assembled_on(da, MATSTENCILSPTC, Medium::walls);
+  const OwnedMat plain = assembled_on(da, MATAIJ, Medium::walls);
+  expect_same_products(A, plain, VECSTANDARD);
+  Vector expected = product(plain, ramp(600));
+  const Vector b = random_vector(600);
+  for (int i = 0; i < 600; ++i) expected[i] = b[i] - expected[i];
+  const OwnedVec r = left_vec(A, Vector(600, NAN));
+  OK(MatResidual(A, left_vec(A, b), right_vec(A, ramp(600)), r));
+  EXPECT_THAT(gathered(r), testing::Pointwise(testing::DoubleNear(1e-10), expected));
+}
+
+TEST(StencilMatrix, LeftAndRightMayBeTheSameNeighbour) {
+  if (ranks() > 4) GTEST_SKIP() << "the grid is too small";
+  OwnedDM da;
+  OK(DMDACreate2d(PETSC_COMM_WORLD, periodic, periodic, DMDA_STENCIL_STAR, 2, 4, 1, ranks(), 1, 1,
+                  nullptr, nullptr, da.out()));
+  OK(DMSetUp(da));
+  if (on_gpu()) OK(DMSetVecType(da, VECKOKKOS));
+  const Terms terms{{{0, 0, 0, 0}, {0, 0, 1, 0}, {0, 0, -1, 0}, {0, 1, 0, 0}, {0, -1, 0, 0}},
+                    {4, -1, -1, -1, -1}};
+  const OwnedMat A = from_terms(da, terms);
+  EXPECT_EQ(product(A, ramp(8)), Vector({-10, -6, -2, 2, -2, 2, 6, 10}));
+  expect_same_matrix(A, reference_of(da, {{2, 4}, {periodic, periodic}}, terms));
+}
+
+TEST(StencilMatrix, RadiusThreeWrapsRoundSevenPoints) {
+  const Shape shape{{7, 7, 7}, {periodic, periodic, periodic}};
+  const OwnedDM da = make_da(shape);
+  for (const auto& [radius, star] : {std::pair(3, false), std::pair(8, true)}) {
+    const Terms terms = random_terms(shape, radius, star);
+    expect_same_matrix(from_terms(da, terms), reference_of(da, shape, terms));
+  }
+}
+
+TEST(StencilMatrix, StoresOnlyWhatVaries) {
+  const OwnedDM da = make_da({{96, 64}, {none, none}, 1, 1, DMDA_STENCIL_STAR, false});
+  const auto values_a_point = [&](Medium medium) {
+    MatInfo info;
+    OK(MatGetInfo(assembled_on(da, MATSTENCILSPTC, medium), MAT_GLOBAL_SUM, &info));
+    EXPECT_EQ(info.nz_used, 5 * 96 * 64 - 2 * (96 + 64));
+    return info.memory / sizeof(double) / (96 * 64);
+  };
+  EXPECT_DOUBLE_EQ(values_a_point(Medium::constant), 5.0 * ranks() / (96 * 64));
+  EXPECT_LT(values_a_point(Medium::inclusion), 0.04);
+  EXPECT_NEAR(values_a_point(Medium::reaction), 1, 0.04);
+  EXPECT_THAT(viewed(assembled_on(da, MATSTENCILSPTC, Medium::reaction)),
+              HasSubstr("and 1 for each point"));
+}
+
+TEST(StencilMatrix, TensorCoresServeTheCore) {
+  const Shape shape{{80, 44}, {periodic, none}, 1, 1, DMDA_STENCIL_STAR, false};
+  const OwnedDM da = make_da(shape);
+  const Terms terms = random_terms(shape, 7, false);
+  const OwnedMat plain = reference_of(da, shape, terms);
+  {
+    const ScopedOptions options("-mat_sptc_method banded");
+    const OwnedMat A = from_terms(da, terms);
+    expect_same_products(A, plain);
+    EXPECT_THAT(viewed(A), HasSubstr("dense tensor cores"));
+  }
+  const ScopedOptions options("-mat_sptc_method swapped -mat_sptc_precision fp32");
+  const OwnedMat A = from_terms(da, terms);
+  const Vector x = random_vector(80 * 44);
+  const Vector y = product(A, x);
+  EXPECT_THAT(y, testing::Pointwise(testing::DoubleNear(2e-6), product(plain, x)));
+  EXPECT_THAT(y, testing::Not(testing::Pointwise(testing::DoubleNear(1e-12), product(plain, x))));
+  EXPECT_THAT(viewed(A),
+              testing::AllOf(HasSubstr("sparse tensor cores"), HasSubstr("rounds the operator")));
+}
+
+TEST(StencilMatrix, SendsWhatTheLastKernelWrote) {
+  const OwnedDM da = make_da({{2 * ranks()}, {periodic}, 1, 1, DMDA_STENCIL_STAR, false});
+  const OwnedMat A = from_terms(da, {{{0, 0, 1, 0}}, {1}});
+  const OwnedVec x = right_vec(A, Vector(2 * ranks(), 0));
+  const OwnedVec sum = left_vec(A, Vector(2 * ranks(), 0));
+  for (int k = 1; k <= 200; ++k) {
+    OK(VecShift(x, 1));
+    OK(MatMultAdd(A, x, sum, sum));
+  }
+  EXPECT_EQ(gathered(sum), Vector(2 * ranks(), 200 * 201 / 2.0));
+}
+
+TEST(StencilMatrix, NamesWhatIsWrong) {
+  const OwnedDM da = make_da({{24, 16}, {none, none}, 1, 1, DMDA_STENCIL_STAR, false});
+  const auto creation_error = [&](const MatStencil& offset, double weight) {
+    OwnedMat A;
+    return error_of([&] { return MatCreateStencilSptc(da, 1, &offset, &weight, A.out()); });
+  };
+  EXPECT_THAT(creation_error({0, 9, 0, 0}, 1), HasSubstr("limited to 8"));
+  EXPECT_THAT(creation_error({0, 1, 0, 0}, NAN), HasSubstr("not finite"));
+  {
+    const ScopedOptions options("-mat_sptc_method strips");
+    EXPECT_THAT(creation_error({}, 1), HasSubstr("swapped"));
+  }
+  const OwnedMat loose = empty_mat(MATSTENCILSPTC, 8, 8);
+  EXPECT_THAT(error_of([&] { return MatSetUp(loose); }), HasSubstr("use the type aijsptc"));
+
+  const OwnedMat A = assembled_on(da, MATSTENCILSPTC, Medium::walls);
+  EXPECT_THAT(error_of([&] { return MatSetValue(A, 0, 2, 1, INSERT_VALUES); }),
+              HasSubstr("beyond the stencil width 1"));
+  assemble(A);
+  expect_same_matrix(A, assembled_on(da, MATAIJ, Medium::walls));
+}
+
+}  // namespace
+}  // namespace test
