@@ -31,6 +31,15 @@ using OptionItems = PetscOptionItems*;
 constexpr bool scalars_are_served =
     std::is_same_v<PetscScalar, double> || std::is_same_v<PetscScalar, float>;
 
+/// PETSc's -use_gpu_aware_mpi.
+inline bool mpi_takes_device_memory() {
+#if SPTC_PETSC_ON_GPU
+  return use_gpu_aware_mpi == PETSC_TRUE;
+#else
+  return false;
+#endif
+}
+
 template <class Object>
 PetscObject object(Object petsc_object) {
   return reinterpret_cast<PetscObject>(petsc_object);

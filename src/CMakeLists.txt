@@ -4,8 +4,10 @@ find_package(Boost 1.69 REQUIRED CONFIG COMPONENTS context)
 
 # The sources that need no Kokkos stay with the host compiler.
 add_library(sptc_plain OBJECT
+  sptc/halo/courier.cpp
   sptc/halo/packing.cpp
   sptc/halo/routes.cpp
+  sptc/halo/side_stream.cpp
   sptc/io/byte_source.cpp
   sptc/io/matrix_market.cpp
   sptc/io/text_reader.cpp
@@ -32,6 +34,7 @@ add_library(sptc_plain OBJECT
   sptc/stencil_data.cpp)
 if(SPTC_WITH_CUDA)
   target_compile_definitions(sptc_plain PRIVATE SPTC_WITH_CUDA)
+  target_link_libraries(sptc_plain PRIVATE CUDA::cudart)
 endif()
 set(plain_libraries ZLIB::ZLIB LibLZMA::LibLZMA Boost::context)
 target_link_libraries(sptc_plain PRIVATE ${plain_libraries})

@@ -3,6 +3,7 @@
 // All ranks are imagined to hold the same values. So this one receives what it sends, and its
 // result is that of a periodic box.
 #include <sptc/halo/packing.hpp>
+#include <sptc/halo/side_stream.hpp>
 #include <sptc/stencil/matrix/product.hpp>
 
 #include "grids.hpp"
@@ -36,12 +37,18 @@ class MiddleRank {
     const halo::Places own(grids_.x.data(), strides_of(routes_.ghosts.inner));
     const halo::Places apart(ghosts.data(), routes_.ghosts);
     const stencil::Vectors vectors{1, grids_.x.data(), 0, nullptr, grids_.y.data()};
-    const auto interior = [&] { product_.interior(executor_, vectors); };
-    Result result = time_around("vector", own, apart, interior);
-    result.control_s = seconds_per_call([&] {
-      exchange_around(own, apart, interior);
-      product_.frame(executor_, vectors, ghosts.data());
-    });
+    const auto around = [&](bool with_frame) {
+      side_.fork(executor_);
+      pack(beside_, routes_, {}, own, apart, buffer_.data());
+      product_.interior(executor_, vectors);
+      unpack(beside_, routes_, {}, buffer_.data(), apart);
+      if (with_frame) product_.frame(beside_, vectors, ghosts.data());
+      side_.join(executor_);
+    };
+    Result result = start_result("vector", own, apart);
+    result.added_s = seconds_per_call([&] { around(false); }) -
+                     seconds_per_call([&] { product_.interior(executor_, vectors); });
+    result.control_s = seconds_per_call([&] { around(true); });
     return checked(result);
   }
 
@@ -65,8 +72,16 @@ class MiddleRank {
       state.apply(executor_, {sizeof(double), 1, 0, shape.view(x.data()), shape.view(y.data())});
     };
     const halo::Places view(x.data() + outer.index({}), strides_of(outer));
-    Result result = time_around("padded", view, view, apply);
-    result.control_s = seconds_per_call([&] { exchange_around(view, view, apply); });
+    Result result = start_result("padded", view, view);
+    // HaloExchange::start returns only once it has packed.
+    result.control_s = seconds_per_call([&] {
+      pack(executor_, routes_, {}, view, view, buffer_.data());
+      side_.fork(executor_);
+      apply();
+      unpack(beside_, routes_, {}, buffer_.data(), view);
+      side_.join(executor_);
+    });
+    result.added_s = result.control_s - seconds_per_call(apply);
     apply();
     Kokkos::parallel_for(
         points, KOKKOS_LAMBDA(std::int64_t i) { flat_y(i) = y(outer.index(inner.point(i))); });
@@ -98,18 +113,7 @@ class MiddleRank {
     return all;
   }
 
-  template <class Work>
-  void exchange_around(const halo::Places& own, const halo::Places& ghosts,
-                       const Work& work) const {
-    pack(executor_, routes_, {}, own, ghosts, buffer_.data());
-    work();
-    unpack(executor_, routes_, {}, buffer_.data(), ghosts);
-  }
-
-  /// By what packing adds to the work, which leaves the cache as a real product does.
-  template <class Work>
-  Result time_around(const char* layout, const halo::Places& own, const halo::Places& ghosts,
-                     const Work& work) {
+  Result start_result(const char* layout, const halo::Places& own, const halo::Places& ghosts) {
     Result result;
     result.operation = "halo";
     result.input = input_.name;
@@ -124,8 +128,10 @@ class MiddleRank {
     result.baseline = "product";
     result.baseline_s = seconds_per_call([&] { grids_.apply(alone); });
     result.report = alone.report();
-    result.time_s =
-        seconds_per_call([&] { exchange_around(own, ghosts, work); }) - seconds_per_call(work);
+    result.time_s = seconds_per_call([&] {
+      pack(executor_, routes_, {}, own, ghosts, buffer_.data());
+      unpack(executor_, routes_, {}, buffer_.data(), ghosts);
+    });
     grids_.poison();
     return result;
   }
@@ -147,6 +153,8 @@ class MiddleRank {
   stencil::MatrixProduct product_;
   halo::Routes routes_;
   Array buffer_;
+  halo::SideStream side_{executor_.gpu};
+  stencil::Executor beside_ = side_.beside(executor_);
 };
 
 int run(const HaloSettings& s) {

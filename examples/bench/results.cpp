@@ -50,7 +50,7 @@ double geometric_mean(const std::vector<const Result*>& group, const Ratio& rati
 void write_csv_header(std::ostream& out) {
   out << "operation,input,class,rows,columns,entries,n,layout,precision,requested,method,device,"
          "setup_s,time_s,bytes,error,checksum,baseline,baseline_s,speedup,"
-         "vectors,units,refresh_s,extra_bytes,kokkos_kernels_s,control_s\n";
+         "vectors,units,refresh_s,extra_bytes,kokkos_kernels_s,control_s,added_s\n";
 }
 
 void write_spmv(std::ostream& out, const Result& r) {
@@ -74,14 +74,15 @@ void write_stencil(std::ostream& out, const Result& r) {
 void write_halo(std::ostream& out, const Result& r) {
   out << r.layout << std::setw(6) << r.n << std::setw(9) << r.entries
       << fixed(r.bytes * 1e-3, 1, 10) << fixed(r.time_s * 1e6, 1, 11)
-      << fixed(r.baseline_s * 1e6, 1, 11) << fixed(r.control_s * 1e6, 1, 13) << "  " << r.input
-      << std::endl;
+      << fixed(r.added_s * 1e6, 1, 9) << fixed(r.baseline_s * 1e6, 1, 11)
+      << fixed(r.control_s * 1e6, 1, 13) << "  " << r.input << std::endl;
 }
 
 }  // namespace
 
 const Table halo_table{
-    "ghosts steps messages   sent/kB packing/us product/us with halo/us  input\n", write_halo};
+    "ghosts steps messages   sent/kB packing/us added/us product/us with halo/us  input\n",
+    write_halo};
 const Table spmv_table{
     "precision method     time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
 const Table stencil_table{
@@ -97,7 +98,7 @@ void write_csv(std::ostream& out, const Result& r) {
       << ',' << r.baseline_s << ',' << r.speedup() << ',' << r.vectors << ','
       << (r.report.emulated ? "emulated " : "") << r.report.units << ',' << optional(r.refresh_s)
       << ',' << r.report.extra_bytes << ',' << optional(r.kokkos_kernels_s) << ','
-      << optional(r.control_s) << std::endl;
+      << optional(r.control_s) << ',' << optional(r.added_s) << std::endl;
 }
 
 void protect_inputs(const std::string& output) {

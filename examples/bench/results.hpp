@@ -31,6 +31,7 @@ struct Result {
   double baseline_s = 0;
   double kokkos_kernels_s = 0;
   double control_s = 0;
+  double added_s = 0;  ///< to a product, by packing and unpacking around it
 
   double speedup() const { return baseline_s / time_s; }
 };

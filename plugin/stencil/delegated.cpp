@@ -60,13 +60,23 @@ template <std::size_t Package>
 PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* factor) {
   constexpr auto lu = factor_copy<IS, IS, const MatFactorInfo*>;
   constexpr auto cholesky = factor_copy<IS, const MatFactorInfo*>;
-  Mat copy = nullptr;
+  Mat model = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(get_assembled(A, &copy));
+  // PETSc asks for a factor while it reads options, even for a solver that never runs. So the
+  // packages get a matrix without entries, which is all that they look at here.
+  PetscCall(MatCreate(comm_of(A), &model));
+  PetscCall(PetscLayoutReference(A->rmap, &model->rmap));
+  PetscCall(PetscLayoutReference(A->cmap, &model->cmap));
+  PetscCall(MatSetType(model, MATAIJ));
+  PetscCall(MatPropagateSymmetryOptions(A, model));
+  model->preallocated = PETSC_TRUE;
   // The first package is the default. It has nothing for several ranks, where another may.
   const bool any = Package == 0 && A->rmap->n < A->rmap->N;
-  PetscCall(MatGetFactor(copy, any ? nullptr : packages[Package], type, factor));
+  const PetscErrorCode status =
+      MatGetFactor(model, any ? nullptr : packages[Package], type, factor);
+  PetscCall(MatDestroy(&model));
+  PetscCall(status);
   PetscCall((wrap<lu, 16>((*factor)->ops->lufactorsymbolic)));
   PetscCall((wrap<lu, 16>((*factor)->ops->ilufactorsymbolic)));
   PetscCall((wrap<cholesky, 16>((*factor)->ops->choleskyfactorsymbolic)));

@@ -21,6 +21,7 @@ PetscErrorCode Exchange::connect(MPI_Comm comm) {
   PetscSFNode* sources = nullptr;
 
   PetscFunctionBegin;
+  PetscCall(guarded([&] { check_size(routes_, cargo_); }));
   PetscCall(PetscMalloc1(values(points_of(routes_.receives)), &sources));
   for (const halo::Message& message : messages_of(routes_.receives)) {
     const halo::Routes theirs(partition_, message.peer, depth_, regions_);
@@ -31,64 +32,72 @@ PetscErrorCode Exchange::connect(MPI_Comm comm) {
       sources[values(message.offset) + i] = {message.peer, values(first->offset) + i};
   }
   PetscCall(PetscSFCreate(comm, &forest_));
+  // With contiguous roots and leaves, this type hands both buffers to MPI and runs no kernel.
+  PetscCall(PetscSFSetType(forest_, PETSCSFBASIC));
   PetscCall(PetscSFSetGraph(forest_, values(points_of(routes_.sends)),
                             values(points_of(routes_.receives)), nullptr, PETSC_OWN_POINTER,
                             sources, PETSC_OWN_POINTER));
-  PetscCall(PetscSFSetFromOptions(forest_));
   PetscCall(PetscSFSetUp(forest_));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Exchange::begin(MPI_Comm comm, const Executor& executor, const void* own) {
-  const Cuboid& box = routes_.ghosts.inner;
-  const std::int64_t row = std::int64_t{cargo_.fields} * box.extent(0);
-  const PetscMemType memory = executor.gpu ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
+PetscErrorCode Exchange::pass_messages(bool on_gpu, const std::function<void()>& interior) {
+  const bool staged = on_gpu && courier_->staged();
+  const PetscMemType memory = on_gpu && !staged ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
+  PetscErrorCode status = PETSC_SUCCESS;
 
   PetscFunctionBegin;
-  if (!ghosts_) {
-    PetscCall(guarded([&] {
-      check_size(routes_, cargo_);
-      // Never empty, so that each has an address.
-      const auto buffer = [&](std::int64_t points) {
-        return executor.allocate(cargo_.bytes(std::max<std::int64_t>(points, 1)), nullptr);
-      };
-      outbox_ = buffer(points_of(routes_.sends));
-      inbox_ = buffer(points_of(routes_.receives));
-      ghosts_ = buffer(routes_.ghosts.count());
-    }));
-  }
-  if (forest_ == nullptr && partition_.parts().count() > 1) PetscCall(connect(comm));
-  PetscCall(logged(executor.gpu, [&] {
-    pack(executor, routes_, cargo_,
-         {const_cast<void*>(own), halo::Strides{cargo_.fields, row, row * box.extent(1), 1}},
-         {ghosts_.get(), routes_.ghosts}, outbox_.get());
-  }));
-  if (forest_ != nullptr) {
-    PetscCall(PetscSFBcastWithMemTypeBegin(forest_, MPIU_REAL, memory, outbox_.get(), memory,
-                                           inbox_.get(), MPI_REPLACE));
-  }
+  // Given the device's memory, PetscSF would wait for the interior before it sent.
+  if (staged) status = logged(on_gpu, interior);
+  PetscCall(guarded([&] { courier_->side().wait(); }));
+  PetscCall(PetscSFBcastWithMemTypeBegin(forest_, MPIU_REAL, memory, courier_->outbox(), memory,
+                                         courier_->inbox(), MPI_REPLACE));
+  if (!staged) status = logged(on_gpu, interior);
+  PetscCall(
+      PetscSFBcastEnd(forest_, MPIU_REAL, courier_->outbox(), courier_->inbox(), MPI_REPLACE));
+  PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Exchange::end(const Executor& executor) {
+PetscErrorCode Exchange::run(MPI_Comm comm, const Executor& executor, const void* own,
+                             const std::function<void()>& interior,
+                             const std::function<void(const Executor&)>& frame) {
+  const Cuboid& box = routes_.ghosts.inner;
+  const std::int64_t row = std::int64_t{cargo_.fields} * box.extent(0);
+  // An axis with several parts gives each of them messages, unless the halo has no depth there.
+  const bool alone = routes_.receives.empty();
+
   PetscFunctionBegin;
-  if (forest_ == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscSFBcastEnd(forest_, MPIU_REAL, outbox_.get(), inbox_.get(), MPI_REPLACE));
+  if (!alone && forest_ == nullptr) PetscCall(connect(comm));
+  if (!courier_) {
+    PetscCall(guarded([&] {
+      if (routes_.ghosts.count() > 0)
+        ghosts_ = executor.allocate(cargo_.bytes(routes_.ghosts.count()), nullptr);
+      courier_.emplace(executor, routes_, cargo_, !mpi_takes_device_memory());
+    }));
+  }
+  const halo::Places ghosts(ghosts_.get(), routes_.ghosts);
+  PetscCall(guarded([&] {
+    courier_->collect(
+        executor,
+        {const_cast<void*>(own), halo::Strides{cargo_.fields, row, row * box.extent(1), 1}},
+        ghosts);
+  }));
+  PetscCall(alone ? logged(executor.gpu, interior) : pass_messages(executor.gpu, interior));
   PetscCall(logged(executor.gpu, [&] {
-    unpack(executor, routes_, cargo_, inbox_.get(), {ghosts_.get(), routes_.ghosts});
+    courier_->deliver(executor, ghosts);
+    frame(courier_->side().beside(executor));
+    courier_->side().join(executor);
   }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 std::int64_t Exchange::bytes() const {
-  if (!ghosts_) return 0;
-  return cargo_.bytes(points_of(routes_.sends) + points_of(routes_.receives) +
-                      routes_.ghosts.count());
+  return courier_ ? courier_->bytes() + cargo_.bytes(routes_.ghosts.count()) : 0;
 }
 
 void Exchange::release_buffers() {
-  outbox_.reset();
-  inbox_.reset();
+  courier_.reset();
   ghosts_.reset();
 }
 

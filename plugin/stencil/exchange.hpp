@@ -3,7 +3,7 @@
 
 #include <petscsf.h>
 
-#include <sptc/halo/packing.hpp>
+#include <sptc/halo/courier.hpp>
 
 #include "arrays.hpp"
 #include "stencil/grid.hpp"
@@ -17,9 +17,11 @@ class Exchange {
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange();
 
-  /// Both are collective. The values are PetscReals, in the executor's memory.
-  PetscErrorCode begin(MPI_Comm comm, const Executor& executor, const void* own);
-  PetscErrorCode end(const Executor& executor);
+  /// Collective. Calls `interior` as early as it can, and then `frame` with an executor on which
+  /// the ghosts are there. The values are PetscReals, in the executor's memory.
+  PetscErrorCode run(MPI_Comm comm, const Executor& executor, const void* own,
+                     const std::function<void()>& interior,
+                     const std::function<void(const Executor&)>& frame);
 
   const detail::halo::Routes& routes() const { return routes_; }
   /// In the order of their shell; those outside the regions asked for are undefined.
@@ -29,6 +31,7 @@ class Exchange {
 
  private:
   PetscErrorCode connect(MPI_Comm comm);
+  PetscErrorCode pass_messages(bool on_gpu, const std::function<void()>& interior);
 
   detail::halo::Partition partition_;
   int part_;
@@ -37,9 +40,8 @@ class Exchange {
   detail::halo::Routes routes_;
   detail::halo::Cargo cargo_;
   PetscSF forest_ = nullptr;  ///< from the buffer that is sent to the one that is received
-  std::shared_ptr<void> outbox_;
-  std::shared_ptr<void> inbox_;
   std::shared_ptr<void> ghosts_;
+  std::optional<detail::halo::Courier> courier_;
 };
 
 }  // namespace sptc::plugin

@@ -44,8 +44,8 @@ PetscErrorCode extend_one(MPI_Comm comm, Exchange& exchange, Piecewise* function
       function->on(detail::stencil::Blocks::of_single_points(shell.inner));
   const std::vector<PetscReal> own(values.begin(), values.end());
   PetscCall(with_executor(false, [&](const Executor& executor) {
-    const PetscErrorCode status = exchange.begin(comm, executor, own.data());
-    return status != PETSC_SUCCESS ? status : exchange.end(executor);
+    return exchange.run(
+        comm, executor, own.data(), [] {}, [](const Executor& /*side*/) {});
   }));
   const auto* ghosts = static_cast<const PetscReal*>(exchange.ghosts());
   *function = function->extended(shell, {ghosts, ghosts + shell.count()});

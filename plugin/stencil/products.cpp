@@ -80,16 +80,12 @@ PetscErrorCode get_product(Mat A, const Request& request, const Executor& execut
 PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
                        const detail::stencil::Vectors& vectors) {
   detail::stencil::MatrixProduct& product = *ready.product;
-  const bool halo = product.has_frame() || stencil_of(A).grid.layout.partition.parts().count() > 1;
-
-  PetscFunctionBegin;
-  if (halo) PetscCall(ready.exchange->begin(comm_of(A), executor, vectors.x));
-  const PetscErrorCode status = logged(executor.gpu, [&] { product.interior(executor, vectors); });
-  if (halo) PetscCall(ready.exchange->end(executor));
-  PetscCall(status);
-  PetscCall(
-      logged(executor.gpu, [&] { product.frame(executor, vectors, ready.exchange->ghosts()); }));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const auto interior = [&] { product.interior(executor, vectors); };
+  if (!product.has_frame() && ready.exchange->routes().receives.empty())
+    return logged(executor.gpu, interior);
+  return ready.exchange->run(comm_of(A), executor, vectors.x, interior, [&](const Executor& side) {
+    product.frame(side, vectors, ready.exchange->ghosts());
+  });
 }
 
 PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,

@@ -49,8 +49,7 @@ class HaloExchange {
                                           typename Exec::array_layout, Layout>,
                        Kokkos::LayoutRight>;
     start(Call{detail::stencil::executor_of(held->first),
-               detail::stencil::view_shape<Exec, T>(view), sizeof(T), row_major,
-               [held] { held->first.fence(); }});
+               detail::stencil::view_shape<Exec, T>(view), sizeof(T), row_major, held});
   }
 
   /// Waits for the messages. Work given to `start`'s execution space from now on finds the ghosts
@@ -63,7 +62,7 @@ class HaloExchange {
     detail::stencil::ViewShape view;
     int element_bytes;
     bool row_major;
-    std::function<void()> fence;
+    std::shared_ptr<void> held;  ///< the execution space and the View
   };
   class State;
 

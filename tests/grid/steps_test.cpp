@@ -99,6 +99,11 @@ TEST_F(HeatSteps, EverySchemeIsServed) {
     EXPECT_THAT(compare(scheme, "-ts_adapt_type none"), testing::Not(says("by PETSc")));
 }
 
+TEST_F(HeatSteps, NeedNoAssembledCopy) {
+  compare("4", "");
+  EXPECT_THAT(viewed(ours_), testing::Not(says("aij copy")));
+}
+
 TEST_F(HeatSteps, EndWhereTheStockOnesDo) {
   for (const char* end :
        {"-ts_exact_final_time stepover", "-ts_exact_final_time matchstep -ts_max_time 0.08",

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <sptc/halo/cartesian.hpp>
-#include <sptc/halo/packing.hpp>
+#include <sptc/halo/courier.hpp>
 
 namespace sptc {
 
@@ -32,32 +32,28 @@ class HaloExchange::State {
     MPI_Waitall(static_cast<int>(requests_.size()), requests_.data(), MPI_STATUSES_IGNORE);
     if (type_ != MPI_DATATYPE_NULL) MPI_Type_free(&type_);
     MPI_Comm_free(&comm_);
-    if (call_ && Kokkos::is_initialized()) call_->fence();
   }
 
   void start(Call call) {
     if (started_) halo::refuse("start was called again before finish");
     const halo::Cargo cargo = cargo_of(call);
-    check_size(routes_, cargo);
-    // The last unpacking may be on another stream, and still be reading the buffer.
-    if (call_ && call_->executor.stream != call.executor.stream) call_->fence();
-    if (!call_ || call_->executor.gpu != call.executor.gpu || cargo.bytes(1) != cargo_.bytes(1))
-      allocate(call, cargo);
+    if (!courier_ || call_->executor.gpu != call.executor.gpu || !(cargo == courier_->cargo()))
+      hire_courier(call.executor, cargo);
     call_ = std::move(call);
-    cargo_ = cargo;
     const halo::Places view = places();
-    pack(call_->executor, routes_, cargo_, view, view, outbox_.get());
+    courier_->collect(call_->executor, view, view);
     started_ = true;
-    if (sends_.empty() && receives_.empty()) return;
-    call_->fence();
+    if (sends_.empty() && receives_.empty()) return courier_->side().join(call_->executor);
+    courier_->side().wait();
     for (const halo::Message& message : receives_) {
-      require_mpi(MPI_Irecv(address(inbox_, message), static_cast<int>(message.count), type_,
-                            grid_.ranks[message.peer], MPI_ANY_TAG, comm_,
+      require_mpi(MPI_Irecv(address(courier_->inbox(), message), static_cast<int>(message.count),
+                            type_, grid_.ranks[message.peer], MPI_ANY_TAG, comm_,
                             &requests_.emplace_back()));
     }
     for (const halo::Message& message : sends_) {
-      require_mpi(MPI_Isend(address(outbox_, message), static_cast<int>(message.count), type_,
-                            grid_.ranks[message.peer], tag(), comm_, &requests_.emplace_back()));
+      require_mpi(MPI_Isend(address(courier_->outbox(), message), static_cast<int>(message.count),
+                            type_, grid_.ranks[message.peer], tag(), comm_,
+                            &requests_.emplace_back()));
     }
   }
 
@@ -71,7 +67,9 @@ class HaloExchange::State {
       if (statuses[m].MPI_TAG != tag())
         halo::refuse("rank ", statuses[m].MPI_SOURCE, " gave a View of another type or layout");
     }
-    unpack(call_->executor, routes_, cargo_, inbox_.get(), places());
+    if (receives_.empty()) return;
+    courier_->deliver(call_->executor, places());
+    courier_->side().join(call_->executor);
   }
 
  private:
@@ -107,44 +105,26 @@ class HaloExchange::State {
       origin += grid_.depth[d] * stride[d];
     }
     stride[3] = view.stride[grid_.dimensions];
-    return {static_cast<char*>(view.data) + origin * cargo_.element_bytes, stride};
+    return {static_cast<char*>(view.data) + origin * courier_->cargo().element_bytes, stride};
   }
 
-  /// Staging needs no copy of its own: the GPU packs straight into pinned memory, and unpacks from
-  /// it.
-  void allocate(const Call& call, const halo::Cargo& cargo) {
-    if (call_) call_->fence();
+  void hire_courier(const detail::stencil::Executor& executor, const halo::Cargo& cargo) {
     const bool staged = buffers_ == HaloOptions::staged ||
-                        (buffers_ != HaloOptions::device && !halo::mpi_is_gpu_aware());
-    const auto buffer = [&](const std::vector<halo::Parcel>& parcels) -> std::shared_ptr<void> {
-      const std::int64_t bytes = cargo.bytes(points_of(parcels));
-#ifdef KOKKOS_ENABLE_CUDA
-      if (call.executor.gpu && staged) {
-        const auto view = std::make_shared<Kokkos::View<char*, Kokkos::CudaHostPinnedSpace>>(
-            Kokkos::view_alloc(std::string("sptc::halo::staging"), Kokkos::WithoutInitializing),
-            bytes);
-        return {view, view->data()};
-      }
-#else
-      static_cast<void>(staged);
-#endif
-      return call.executor.allocate(bytes, nullptr);
-    };
-    call_.reset();
-    outbox_ = buffer(routes_.sends);
-    inbox_ = buffer(routes_.receives);
+                        (buffers_ == HaloOptions::automatic && !halo::mpi_is_gpu_aware());
+    courier_.emplace(executor, routes_, cargo, staged);
     if (type_ != MPI_DATATYPE_NULL) require_mpi(MPI_Type_free(&type_));
     require_mpi(MPI_Type_contiguous(static_cast<int>(cargo.bytes(1)), MPI_BYTE, &type_));
     require_mpi(MPI_Type_commit(&type_));
   }
 
-  void* address(const std::shared_ptr<void>& buffer, const halo::Message& message) const {
-    return static_cast<char*>(buffer.get()) + cargo_.bytes(message.offset);
+  void* address(void* buffer, const halo::Message& message) const {
+    return static_cast<char*>(buffer) + courier_->cargo().bytes(message.offset);
   }
 
   /// Lets the receiver see whether both ends pack alike. MPI has tags up to 32767 at least.
   int tag() const {
-    return (cargo_.fields % 256 * 32 + cargo_.element_bytes) * 4 + cargo_.order[0];
+    return (courier_->cargo().fields % 256 * 32 + courier_->cargo().element_bytes) * 4 +
+           courier_->cargo().order[0];
   }
 
   halo::Cartesian grid_;
@@ -155,9 +135,7 @@ class HaloExchange::State {
   MPI_Comm comm_ = MPI_COMM_NULL;
   MPI_Datatype type_ = MPI_DATATYPE_NULL;  ///< of a point
   std::optional<Call> call_;
-  halo::Cargo cargo_;
-  std::shared_ptr<void> outbox_;
-  std::shared_ptr<void> inbox_;
+  std::optional<halo::Courier> courier_;
   std::vector<MPI_Request> requests_;
   bool started_ = false;
 };

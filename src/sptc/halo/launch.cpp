@@ -6,8 +6,8 @@ namespace sptc::detail::SPTC_BACKEND {
 
 template <class T>
 struct CopyKernel {
-  static constexpr int threads = 512;
-  static constexpr int blocks = 4;
+  static constexpr int threads = 256;
+  static constexpr int blocks = 8;
   /// The neighbours of a box.
   static constexpr int most_copies = 26;
 

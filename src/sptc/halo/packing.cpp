@@ -38,9 +38,12 @@ Copy copy_of(const Cuboid& box, const Cargo& cargo, const Patch& from, const Pat
   return copy;
 }
 
-void run_all(const stencil::Executor& executor, const Cargo& cargo,
-             const std::vector<Copy>& copies) {
+void run_all(const stencil::Executor& executor, const Cargo& cargo, std::vector<Copy>& copies) {
   if (executor.gpu || executor.emulates) {
+    // Scattered points take longest, so they start first.
+    std::stable_partition(copies.begin(), copies.end(), [](const Copy& copy) {
+      return copy.extent[0] < 32 || copy.from_stride[0] > 1 || copy.to_stride[0] > 1;
+    });
     return SPTC_KERNEL(run_copies)(executor.stream, cargo.element_bytes, copies.data(),
                                    static_cast<int>(copies.size()));
   }

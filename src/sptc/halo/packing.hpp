@@ -14,6 +14,9 @@ struct Cargo {
   /// From the fastest to the slowest: the axes, and 3 for the fields.
   std::array<int, 4> order{3, 0, 1, 2};
 
+  bool operator==(const Cargo& other) const {
+    return element_bytes == other.element_bytes && fields == other.fields && order == other.order;
+  }
   std::int64_t bytes(std::int64_t points) const { return points * fields * element_bytes; }
 };
 
