@@ -125,7 +125,7 @@ PetscErrorCode update_options(Mat A, OptionItems items) {
   Options options = op->options();
   PetscCall(read_mat_options(A, &options));
   op->set_options(options);
-  PetscCall(describe_mat_options(items, "auto, csr or strips", options));
+  PetscCall(describe_mat_options(items, "auto, tune, csr, sliced, patterns or strips", options));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

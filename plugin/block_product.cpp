@@ -1,5 +1,8 @@
 #include "block_product.hpp"
 
+#include <array>
+#include <climits>
+
 #include "arrays.hpp"
 #include "spaces.hpp"
 #include "staging.hpp"
@@ -19,24 +22,53 @@ PetscErrorCode upload_values(const Parent& parent, Mat A, Vec scratch) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, Vec scratch) {
+PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
+                              Vec y) {
+  PetscFunctionBegin;
+  if (addend == nullptr) {
+    PetscCall((transposed ? parent.ops.multtranspose : parent.ops.mult)(A, x, y));
+  } else {
+    PetscCall((transposed ? parent.ops.multtransposeadd : parent.ops.multadd)(A, x, addend, y));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// For `tune`, on vectors of its own.
+PetscErrorCode trial_product(const Parent& parent, Mat A, bool transposed,
+                             std::array<Vec, 2>& vectors) {
+  PetscFunctionBegin;
+  if (vectors[0] == nullptr) PetscCall(MatCreateVecs(A, &vectors[0], &vectors[1]));
+  PetscCall(parent_product(parent, A, transposed, vectors[transposed ? 1 : 0], nullptr,
+                           vectors[transposed ? 0 : 1]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// If `patient`, it lets `auto` put its work off.
+PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool patient, Vec scratch) {
   MatInfo info;
 
   PetscFunctionBegin;
   if (!plan.stale()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  const detail::Problem problem{A->rmap->n, A->cmap->n, static_cast<std::int64_t>(info.nz_used),
-                                sizeof(PetscReal), sizeof(PetscInt)};
+  // The GPU's age is not known before Kokkos has started, and is left to the plan.
+  const detail::Problem problem{A->rmap->n,
+                                A->cmap->n,
+                                static_cast<std::int64_t>(info.nz_used),
+                                sizeof(PetscReal),
+                                sizeof(PetscInt),
+                                parent.on_gpu,
+                                INT_MAX};
   const Method method = plan.options().method;
-  if (!scalars_are_served || method == Method::csr ||
-      (method == Method::automatic && !parent.on_gpu)) {
-    // None of these needs Kokkos, or the arrays.
-    plan.decline(problem, parent.on_gpu ? "the GPU" : "the host",
-                 scalars_are_served
-                     ? detail::choose(method, problem, nullptr).reason
-                     : "sptc's kernels take real scalars in single or double precision only");
+  const char* device = parent.on_gpu ? "the GPU" : "the host";
+  // None of these needs Kokkos, or the arrays.
+  const std::string refusal =
+      !scalars_are_served ? "sptc's kernels take real scalars in single or double precision only"
+      : method == Method::csr       ? "it was asked for"
+      : method == Method::automatic ? detail::why_only_csr(problem)
+                                    : "";
+  if (!refusal.empty()) plan.decline(problem, device, refusal);
+  if (!plan.stale() || (patient && plan.postpones(problem, device)))
     PetscFunctionReturn(PETSC_SUCCESS);
-  }
   PetscCall(start_kokkos());
   if (parent.on_gpu) PetscCall(upload_values(parent, A, scratch));
   const PetscInt* offsets = nullptr;
@@ -47,18 +79,16 @@ PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, Vec scra
   const detail::Csr csr{{problem.rows, problem.columns, problem.entries,
                          detail::IndexArray(offsets), detail::IndexArray(indices)},
                         detail::ValueArray(reinterpret_cast<const Served*>(values))};
-  PetscCall(guarded([&] { plan.prepare(space_of(parent.on_gpu), csr); }));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
-                              Vec y) {
-  PetscFunctionBegin;
-  if (addend == nullptr) {
-    PetscCall((transposed ? parent.ops.multtranspose : parent.ops.mult)(A, x, y));
-  } else {
-    PetscCall((transposed ? parent.ops.multtransposeadd : parent.ops.multadd)(A, x, addend, y));
-  }
+  std::array<Vec, 2> vectors{};
+  PetscErrorCode trials = PETSC_SUCCESS;
+  const PetscErrorCode status = guarded([&] {
+    plan.prepare(space_of(parent.on_gpu), csr, [&](void* /*spare_y*/) {
+      if (trials == PETSC_SUCCESS) trials = trial_product(parent, A, plan.transposed(), vectors);
+    });
+  });
+  for (Vec& v : vectors) PetscCall(VecDestroy(&v));
+  PetscCall(trials);
+  PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,7 +114,7 @@ PetscErrorCode prepare_block(const Parent& parent, Mat A) {
 
   PetscFunctionBegin;
   PetscCall(get_operator(A, &op));
-  PetscCall(prepare(parent, A, op->plan(A, false), nullptr));
+  PetscCall(prepare(parent, A, op->plan(A, false), false, nullptr));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,7 +134,7 @@ PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x
   if (staging.used()) ++op->staged_products;
 
   detail::Plan& plan = op->plan(A, transposed);
-  PetscCall(prepare(parent, A, plan, transposed || in_place ? nullptr : y));
+  PetscCall(prepare(parent, A, plan, true, transposed || in_place ? nullptr : y));
   if (plan.has_format()) {
     PetscCall(own_product(parent, A, plan, x, addend, y));
   } else {

@@ -15,6 +15,9 @@ add_library(sptc_plain OBJECT
   sptc/options.cpp
   sptc/report.cpp
   sptc/spmv/chooser.cpp
+  sptc/spmv/narrowing.cpp
+  sptc/spmv/patterns/host.cpp
+  sptc/spmv/sliced/host.cpp
   sptc/stencil/band/format.cpp
   sptc/stencil/checks.cpp
   sptc/stencil/chooser.cpp
@@ -45,8 +48,16 @@ add_library(sptc SHARED
   $<TARGET_OBJECTS:sptc_plain>
   sptc/detail/sort.cpp
   sptc/spmv/handle_state.cpp
+  sptc/spmv/methods.cpp
   sptc/spmv/oriented.cpp
+  sptc/spmv/patterns/classes.cpp
+  sptc/spmv/patterns/halves.cpp
+  sptc/spmv/patterns/patterns.cpp
   sptc/spmv/plan.cpp
+  sptc/spmv/sliced/popular.cpp
+  sptc/spmv/sliced/sliced.cpp
+  sptc/spmv/sliced/slices.cpp
+  sptc/spmv/source.cpp
   sptc/spmv/strips/layout.cpp
   sptc/spmv/strips/pattern.cpp
   sptc/spmv/strips/strips.cpp
@@ -55,6 +66,8 @@ add_library(sptc SHARED
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
+  sptc/spmv/patterns/launch.cpp
+  sptc/spmv/sliced/launch.cpp
   sptc/spmv/strips/launch.cpp
   sptc/stencil/band/launch.cpp
   sptc/stencil/band/launch_resident.cpp
@@ -85,5 +98,5 @@ endif()
 
 # The public headers are those at the top; the others come along for their templates.
 install(DIRECTORY sptc DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(strips|band|direct|march|matrix|halo)$" EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(strips|sliced|patterns|band|direct|march|matrix|halo)$" EXCLUDE)
 install(FILES sptc/mma/inputs.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sptc/mma)

@@ -22,6 +22,7 @@ add_executable(sptc-library-tests
   spmv/chooser_test.cpp
   spmv/handle_test.cpp
   spmv/large_test.cpp
+  spmv/scalar_formats_test.cpp
   spmv/shapes_test.cpp
   support/kokkos_main.cpp
   support/product.cpp)

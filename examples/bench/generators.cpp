@@ -107,6 +107,17 @@ Matrix repeat(const Matrix& matrix, std::int64_t entries) {
   return all;
 }
 
+Matrix vary_symmetrically(Matrix matrix) {
+  for (std::int64_t row = 0; row < matrix.rows; ++row) {
+    for (std::int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
+      const std::int64_t column = matrix.indices[e];
+      matrix.values[e] *=
+          random_factor(std::min(row, column) * matrix.columns + std::max(row, column));
+    }
+  }
+  return matrix;
+}
+
 Matrix vary(Matrix matrix) {
   for (std::size_t e = 0; e < matrix.values.size(); ++e) matrix.values[e] *= random_factor(e);
   return matrix;

@@ -23,5 +23,7 @@ Matrix repeat(const Matrix& matrix, std::int64_t entries);
 
 /// Multiplies each value by a factor of its own.
 Matrix vary(Matrix matrix);
+/// Likewise, with the same factor for an entry and its mirror image.
+Matrix vary_symmetrically(Matrix matrix);
 
 }  // namespace bench

@@ -19,6 +19,7 @@ const char* const input_forms =
     "  rmat:SCALE                an R-MAT graph of 2^SCALE vertices\n"
     "  constant:POINTS:SIDE      the 5-, 7- or 27-point operator on a grid\n"
     "  variable:POINTS:SIDE      the same pattern, all values different\n"
+    "  symmetric:POINTS:SIDE     likewise, but for the symmetry\n"
     "  mesh:MESH[:LEVELS][:rcm]  scalar finite elements; MESH is a Gmsh 2 file or 'cube'\n"
     "  block:MESH[:LEVELS][:rcm] elasticity; without LEVELS, refined to 20 M entries\n";
 
@@ -102,6 +103,9 @@ Input parse_input(const std::string& name) {
   if (head == "variable" && points >= 0) {
     return {name, kind, [=] { return vary(grid_operator(points, size)); }};
   }
+  if (head == "symmetric" && points >= 0) {
+    return {name, kind, [=] { return vary_symmetrically(grid_operator(points, size)); }};
+  }
   throw std::invalid_argument("unknown input '" + name + "'; the forms are\n" + input_forms);
 }
 
@@ -127,7 +131,8 @@ std::vector<std::string> suite(const std::vector<std::string>& folders) {
     names.insert(names.end(), {"block:" + mesh, "block:" + mesh + ":rcm", "mesh:" + mesh,
                                "mesh:" + mesh + ":rcm"});
   }
-  names.insert(names.end(), {"variable:5:2560", "variable:7:192", "variable:27:128", "rmat:21",
+  names.insert(names.end(), {"variable:5:2560", "variable:7:192", "variable:27:128",
+                             "symmetric:5:2560", "symmetric:7:192", "symmetric:27:128", "rmat:21",
                              "constant:5:4096", "constant:7:256", "constant:27:256"});
   return names;
 }

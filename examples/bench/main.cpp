@@ -26,13 +26,13 @@ void declare_common_options(CLI::App& command, Settings& s, const std::string& m
 }
 
 void declare_options(CLI::App& spmv, SpmvSettings& s) {
-  declare_common_options(spmv, s, "csr, strips");
+  declare_common_options(spmv, s, "tune, csr, sliced, patterns, strips");
   as_list(spmv.add_option("--data", s.data, "Folders of .mtx and .msh files for the suite"))
       ->check(CLI::ExistingDirectory)
       ->needs("--suite");
   as_list(spmv.add_option("--class", s.classes, "Keep only the inputs of these classes"))
-      ->check(
-          CLI::IsMember({"constant", "variable", "block", "mesh", "graph", "collection", "file"}));
+      ->check(CLI::IsMember(
+          {"constant", "variable", "symmetric", "block", "mesh", "graph", "collection", "file"}));
   spmv.add_option("--vectors", s.vectors,
                   "The type of x and y; by default fp32 below precision fp64")
       ->check(CLI::IsMember({"fp64", "fp32"}));

@@ -54,7 +54,7 @@ void write_csv_header(std::ostream& out) {
 }
 
 void write_spmv(std::ostream& out, const Result& r) {
-  out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 7)
+  out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 9)
       << fixed(r.time_s * 1e6, 1, 11) << fixed(r.baseline_s * 1e6, 1, 12)
       << fixed(r.control_s * 1e6, 1, 11) << fixed(r.speedup(), 2, 8)
       << fixed(r.bytes / r.time_s * 1e-9, 1, 8) << "  " << r.input
@@ -84,7 +84,7 @@ const Table halo_table{
     "ghosts steps messages   sent/kB packing/us added/us product/us with halo/us  input\n",
     write_halo};
 const Table spmv_table{
-    "precision method     time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
+    "precision method       time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
 const Table stencil_table{
     "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
 

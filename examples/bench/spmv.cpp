@@ -28,14 +28,20 @@ void time_sptc(const Problem<Scalar>& p, Result& result) {
   const auto product_with = [&p](sptc::SpmvHandle& handle) {
     sptc::spmv(&handle, "N", 1, p.A, p.x, 0, p.y);
   };
+  // `auto` sets up only once the matrix has been used a few times.
+  const auto set_up = [&](sptc::SpmvHandle& handle) {
+    do {
+      product_with(handle);
+    } while (sptc::detail::state_of(&handle).select(false, true).plan.stale());
+  };
   {
     // The first set-up in a process also loads the kernels.
     sptc::SpmvHandle warm_up(result.requested);
-    product_with(warm_up);
+    set_up(warm_up);
   }
   sptc::SpmvHandle handle(result.requested);
   const auto product = [&] { product_with(handle); };
-  product();
+  set_up(handle);
   result.report = handle.report();
   result.time_s = seconds_per_call(product);
   result.error =
@@ -50,11 +56,9 @@ void time_sptc(const Problem<Scalar>& p, Result& result) {
 template <class Scalar>
 double time_control(const Problem<Scalar>& p, sptc::Precision precision) {
   const sptc::detail::Space space = Exec();
-  const sptc::detail::Csr csr = sptc::detail::csr_of(p.A);
-  const auto format =
-      sptc::detail::strips::survey_scalar_control(space, csr.pattern, false, precision);
+  const auto format = sptc::detail::strips::survey_scalar_control(
+      {space, sptc::detail::csr_of(p.A), false, precision});
   format->build(space);
-  format->refresh(space, csr.values);
   const auto product = [&] { format->apply(space, {1, p.x.data(), 0, nullptr, p.y.data()}); };
   checked(p, "the scalar control", Tolerance(precision), product);
   return seconds_per_call(product);

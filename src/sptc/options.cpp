@@ -11,7 +11,8 @@ namespace sptc {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array method_names{"auto", "csr", "strips", "swapped", "banded", "direct"};
+constexpr std::array method_names{"auto",   "csr",    "strips",   "swapped", "banded",
+                                  "direct", "sliced", "patterns", "tune"};
 constexpr std::array precision_names{"native", "fp64", "fp32", "tf32", "f16", "bf16"};
 
 template <class Enum, class Names>
@@ -51,7 +52,8 @@ Precision parse_precision(std::string_view text) {
 Method detail::parse_method(std::string_view text, Operation operation) {
   using M = Method;
   if (operation == Operation::spmv)
-    return parse_name<M>(text, {M::automatic, M::csr, M::strips}, "SpMV method");
+    return parse_name<M>(text, {M::automatic, M::csr, M::strips, M::sliced, M::patterns, M::tune},
+                         "SpMV method");
   return parse_name<M>(text, {M::automatic, M::swapped, M::banded, M::direct}, "stencil method");
 }
 

@@ -13,6 +13,9 @@ enum class Method {
   swapped,    ///< stencils: banded matrices made 2:4, on sparse tensor cores
   banded,     ///< stencils: the same matrices on dense tensor cores, in fp64 too
   direct,     ///< stencils: plain sums
+  sliced,     ///< SpMV: values in the order of loading, with short or shared column indices
+  patterns,   ///< SpMV: a table of the distinct rows, with their values if those repeat too
+  tune,       ///< SpMV: whichever is fastest when they are timed, which may differ from run to run
 };
 
 /// The least accuracy that is acceptable in a product. Sums are never narrower than fp32.

@@ -8,7 +8,8 @@
 
 namespace sptc {
 
-/// Holds sptc's copy of one matrix, which it builds at the first product in each orientation.
+/// Holds sptc's copy of one matrix, which it builds for each orientation: at the first
+/// product, or with `automatic` once the matrix has been used a few times.
 /// Given another matrix, it starts again. It keeps the matrix's Views alive, so it must be
 /// destroyed before Kokkos is finalized. Products with one handle must not run at the same time.
 class SpmvHandle {
@@ -19,7 +20,7 @@ class SpmvHandle {
   ~SpmvHandle() = default;
 
   /// Call after writing to the matrix's values: the next product takes them again.
-  void refresh() { state_.values_changed(); }
+  void refresh() { state_.values_changed(false); }
   /// Call after writing to its row offsets or columns: the next product builds a new copy.
   void reset() { state_.pattern_changed(); }
 
@@ -73,19 +74,35 @@ void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& 
   }
 
   detail::HandleState::Slot& slot = state.select(transposed, unserved == nullptr);
-  if (unserved != nullptr) {
-    slot.plan.decline(
-        {key.rows, key.columns, key.entries, sizeof(typename detail::RealOf<Scalar>::type),
-         sizeof(typename Matrix::ordinal_type)},
-        detail::device_of(exec).name, unserved);
-  } else if constexpr (wrong_types == nullptr) {
-    slot.plan.prepare(exec, detail::csr_of(A));
+  const auto by_kokkos_kernels = [&](const Y& result) {
+    detail::kokkos_kernels_spmv(exec, slot.kokkos_kernels, mode, Scalar(alpha), A, x, Scalar(beta),
+                                result);
+  };
+  if (unserved != nullptr || slot.plan.stale()) {
+    const detail::Device device = detail::device_of(exec);
+    const detail::Problem problem{key.rows,
+                                  key.columns,
+                                  key.entries,
+                                  sizeof(typename detail::RealOf<Scalar>::type),
+                                  sizeof(typename Matrix::ordinal_type),
+                                  device.gpu,
+                                  device.capability};
+    if (unserved != nullptr) {
+      slot.plan.decline(problem, device.name, unserved);
+    } else if constexpr (wrong_types == nullptr) {
+      if (!slot.plan.postpones(problem, device.name)) {
+        slot.plan.prepare(exec, detail::csr_of(A), [&](void* spare) {
+          by_kokkos_kernels(Y(static_cast<Scalar*>(spare), y.layout()));
+        });
+      }
+    }
+  }
+  if constexpr (wrong_types == nullptr) {
     if (slot.plan.has_format()) {
       return slot.plan.apply(exec, {Scalar(alpha), x.data(), Scalar(beta), y.data(), y.data()});
     }
   }
-  detail::kokkos_kernels_spmv(exec, slot.kokkos_kernels, mode, Scalar(alpha), A, x, Scalar(beta),
-                              y);
+  by_kokkos_kernels(y);
   slot.plan.count();
 }
 

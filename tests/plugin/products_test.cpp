@@ -161,7 +161,45 @@ TEST(Options, AutoLeavesASmallMatrixToPetscAndSaysWhy) {
   EXPECT_EQ(ours, 0);
   EXPECT_EQ(theirs, 1);
   EXPECT_THAT(viewed(A), HasSubstr("method csr"));
-  EXPECT_THAT(viewed(A), HasSubstr(on_gpu() ? "would not repay" : "no tensor cores"));
+  EXPECT_THAT(viewed(A), HasSubstr("repay the set-up"));
+}
+
+TEST(Options, AutoFindsRepeatingRowsOnceTheMatrixIsUsed) {
+  const ScopedOptions options("-first_mat_sptc_method auto");
+  const Matrix matrix = laplacian(400, 260 * ranks());
+  const OwnedMat A = make_mat(MATAIJSPTC, matrix);
+  OK(MatSetOptionsPrefix(A, "first_"));
+  OK(MatSetFromOptions(A));
+  const OwnedVec x = right_vec(A, random_vector(matrix.columns));
+  const OwnedVec y = left_vec(A, Vector(matrix.rows));
+  OK(MatMult(A, x, y));
+  const Vector by_petsc = gathered(y);
+  for (int i = 0; i < 40; ++i) OK(MatMult(A, x, y));
+  EXPECT_THAT(gathered(y), testing::Pointwise(testing::DoubleNear(1e-14), by_petsc));
+  EXPECT_THAT(viewed(A), HasSubstr("method patterns"));
+}
+
+TEST(Options, EachScalarMethodAndTuneFollowChanges) {
+  const Matrix matrix = laplacian(30, 20, true);
+  for (const char* method : {"sliced", "patterns", "tune"}) {
+    const ScopedOptions options(std::string("-first_mat_sptc_method ") + method);
+    const OwnedMat A = make_mat(MATAIJSPTC, matrix);
+    const OwnedMat plain = make_mat(MATAIJ, matrix);
+    OK(MatSetOptionsPrefix(A, "first_"));
+    OK(MatSetFromOptions(A));
+    for (int round = 0; round < 3; ++round) {
+      for (const bool transposed : {false, true}) {
+        EXPECT_THAT(
+            product(A, ramp(600), transposed),
+            testing::Pointwise(testing::DoubleNear(1e-10), product(plain, ramp(600), transposed)))
+            << method << round;
+      }
+      for (Mat each : {Mat{A}, Mat{plain}})
+        OK(round == 0 ? MatShift(each, 0.3)
+                      : MatDiagonalScale(each, left_vec(each, random_vector(600)), nullptr));
+    }
+    EXPECT_THAT(viewed(A), HasSubstr(method[0] == 't' ? "csr took" : method));
+  }
 }
 
 TEST(Options, AMatrixHasAReportBeforeItsFirstProduct) {
@@ -176,7 +214,7 @@ TEST(Options, BadValuesAreRefusedWithTheGoodOnes) {
     return MatSetType(A, MATAIJSPTC);
   };
   EXPECT_THAT(error_of([&] { return set_type("a_"); }),
-              HasSubstr("'fast'; the valid values are auto, csr, strips"));
+              HasSubstr("'fast'; the valid values are auto, csr, strips, sliced, patterns, tune"));
   EXPECT_THAT(error_of([&] { return set_type("b_"); }), HasSubstr("fp64, fp32, tf32, f16, bf16"));
 }
 

@@ -54,6 +54,15 @@ INSTANTIATE_TEST_SUITE_P(Strips, Accuracy,
                          testing::Combine(both_places, testing::Values(Method::strips),
                                           four_precisions),
                          setting_name);
+const auto scalar_precisions = testing::Values(Precision::fp64, Precision::tf32, Precision::bf16);
+INSTANTIATE_TEST_SUITE_P(Sliced, Accuracy,
+                         testing::Combine(both_places, testing::Values(Method::sliced),
+                                          scalar_precisions),
+                         setting_name);
+INSTANTIATE_TEST_SUITE_P(Patterns, Accuracy,
+                         testing::Combine(both_places, testing::Values(Method::patterns),
+                                          scalar_precisions),
+                         setting_name);
 INSTANTIATE_TEST_SUITE_P(Auto, Accuracy,
                          testing::Combine(both_places, testing::Values(Method::automatic),
                                           testing::Values(Precision::fp64)),

@@ -14,31 +14,50 @@ Survey must_not_survey(Method /*method*/) {
   return {};
 }
 
-Choice with_bytes_an_entry(std::int64_t bytes) {
-  return choose(Method::automatic, large,
-                [bytes](Method) { return Survey{bytes * large.entries}; });
+Survey with_bytes(double an_entry, int value_bytes, std::int64_t repeated_columns = 0) {
+  return {true, static_cast<std::int64_t>(an_entry * large.entries), value_bytes, repeated_columns};
 }
 
-TEST(Chooser, TakesStripsOnlyWhereItMovesFewerBytes) {
-  EXPECT_EQ(with_bytes_an_entry(10).method, Method::strips);
-  EXPECT_EQ(with_bytes_an_entry(10).reason, "strips moves 83% of the bytes of csr");
-  EXPECT_EQ(with_bytes_an_entry(14).method, Method::csr);
-  EXPECT_EQ(with_bytes_an_entry(14).reason, "strips would move 114% of the bytes of csr");
+Choice among(const Survey& patterns, const Survey& sliced, const Problem& problem = large,
+             Precision precision = Precision::fp64) {
+  return choose(Method::automatic, precision, problem, [&](Method method) {
+    EXPECT_NE(method, Method::strips);
+    return method == Method::patterns ? patterns : sliced;
+  });
 }
 
-TEST(Chooser, NeverPicksTheEmulatorOrSurveysInVain) {
+TEST(Chooser, TakesTheFormatThatMovesFewestBytes) {
+  EXPECT_EQ(among({}, with_bytes(10, 8)).reason, "sliced moves about 83% of the bytes of csr");
+  EXPECT_EQ(among(with_bytes(8.1, 8), with_bytes(10, 8)).method, Method::patterns);
+  EXPECT_EQ(among(with_bytes(8.5, 8), with_bytes(8.3, 8)).method, Method::sliced);
+  EXPECT_EQ(among(with_bytes(0.1, 0), with_bytes(4, 2)).method, Method::patterns);
+}
+
+TEST(Chooser, TakesStripsWhereOnlyItCanNarrow) {
+  EXPECT_EQ(among({}, with_bytes(4.1, 2), large, Precision::f16).method, Method::sliced);
+  EXPECT_EQ(among({}, with_bytes(6.1, 4), large, Precision::f16).method, Method::strips);
+  EXPECT_EQ(among({}, with_bytes(6.1, 4), large, Precision::fp32).method, Method::sliced);
+}
+
+TEST(Chooser, OnTheHostTakesOnlyRowsThatRepeat) {
   Problem host = large;
   host.gpu = false;
-  Problem small = large;
-  small.entries = 1000;
+  EXPECT_EQ(among(with_bytes(0.1, 0), {}, host).method, Method::patterns);
+  EXPECT_EQ(among(with_bytes(8.1, 8), with_bytes(4, 2), host, Precision::f16).method, Method::csr);
+}
+
+TEST(Chooser, NeverSurveysInVain) {
+  const Problem small_on_host{100, 100, 1000};
   Problem old = large;
   old.capability = 70;
-  for (const Problem& problem : {host, small, old}) {
-    EXPECT_EQ(choose(Method::automatic, problem, must_not_survey).method, Method::csr);
-  }
-  EXPECT_EQ(choose(Method::strips, host, must_not_survey).method, Method::strips);
-  EXPECT_EQ(choose(Method::csr, large, must_not_survey).method, Method::csr);
-  EXPECT_THAT([&] { choose(Method::strips, old, must_not_survey); },
+  const auto choice = [](Method method, const Problem& problem) {
+    return choose(method, Precision::fp64, problem, must_not_survey).method;
+  };
+  for (const Problem& problem : {small_on_host, old})
+    EXPECT_EQ(choice(Method::automatic, problem), Method::csr);
+  EXPECT_EQ(choice(Method::strips, small_on_host), Method::strips);
+  EXPECT_EQ(choice(Method::csr, old), Method::csr);
+  EXPECT_THAT([&] { choice(Method::sliced, old); },
               testing::ThrowsMessage<std::invalid_argument>(HasSubstr("sm_70")));
 }
 
@@ -50,11 +69,11 @@ TEST(Chooser, ResolvesThePrecision) {
 }
 
 TEST(Names, ParseBack) {
-  for (const char* text : {"auto", "csr", "strips"})
+  for (const char* text : {"auto", "csr", "strips", "sliced", "patterns", "tune"})
     EXPECT_STREQ(name(sptc::parse_method(text)), text);
-  EXPECT_THAT(
-      [] { parse_method("swapped", Operation::spmv); },
-      testing::ThrowsMessage<std::invalid_argument>(testing::EndsWith("are auto, csr, strips")));
+  EXPECT_THAT([] { parse_method("swapped", Operation::spmv); },
+              testing::ThrowsMessage<std::invalid_argument>(
+                  testing::EndsWith("are auto, csr, strips, sliced, patterns, tune")));
   EXPECT_EQ(parse_precision("tf32"), Precision::tf32);
   EXPECT_THAT([] { parse_precision("fp16"); },
               testing::ThrowsMessage<std::invalid_argument>(HasSubstr("tf32, f16, bf16")));

@@ -5,6 +5,7 @@
 
 #include "support/matrices.hpp"
 #include "support/places.hpp"
+#include "support/reference.hpp"
 
 namespace test {
 namespace {
@@ -120,6 +121,55 @@ TEST_F(Handle, AllocatesNothingInAProductOrARefresh) {
   }
   Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
   EXPECT_EQ(allocations, 0);
+}
+
+/// Products with a matrix that any place has a format for.
+class Uses {
+ public:
+  explicit Uses(sptc::Method method) : handle_({method}) {}
+
+  sptc::Report run(int products, bool after_change = false) {
+    if (after_change) {
+      for (double& value : matrix_.values) value *= 1.1;
+      Kokkos::deep_copy(A_.values, view(matrix_.values));
+      handle_.refresh();
+    }
+    const auto y = view(Vector(matrix_.rows, NAN));
+    for (int i = 0; i < products; ++i) sptc::spmv(&handle_, "N", 1, A_, x_view_, 0, y);
+    EXPECT_TRUE(keeps_contract(matrix_, x_, to_vector(y), sptc::Precision::fp64));
+    return handle_.report();
+  }
+
+ private:
+  Matrix matrix_ = laplacian(100, 80);
+  Crs A_ = crs(matrix_);
+  Vector x_ = random_vector(matrix_.columns);
+  decltype(view({})) x_view_ = view(x_);
+  sptc::SpmvHandle handle_;
+};
+
+TEST(Auto, SetsNothingUpForAMatrixThatIsHardlyUsed) {
+  Uses uses(sptc::Method::automatic);
+  EXPECT_THAT(uses.run(15).reason, HasSubstr("too few products"));
+  for (int round = 0; round < 60; ++round) EXPECT_EQ(uses.run(2, true).analyses, 0);
+  EXPECT_NE(uses.run(60).method, sptc::Method::csr);
+}
+
+TEST(Auto, RefreshesOnlyValuesThatLast) {
+  Uses uses(sptc::Method::automatic);
+  const sptc::Method method = uses.run(60).method;
+  EXPECT_EQ(uses.run(1, true).method, method);
+  for (int round = 0; round < 5; ++round)
+    EXPECT_THAT(uses.run(1, true).reason, HasSubstr("change too often"));
+  const sptc::Report report = uses.run(6);
+  EXPECT_EQ(std::tuple(report.method, report.analyses, report.refreshes), std::tuple(method, 1, 2));
+}
+
+TEST(Tune, TimesEachMethodAtTheFirstProduct) {
+  Uses uses(sptc::Method::tune);
+  EXPECT_THAT(uses.run(1).reason,
+              testing::ContainsRegex("csr took [0-9.]+, .*sliced [0-9.]+, patterns [0-9.]+"));
+  EXPECT_EQ(uses.run(1, true).analyses, 1);
 }
 
 TEST_F(Handle, LeavesSeveralVectorsToKokkosKernelsAndSaysSo) {

@@ -54,8 +54,11 @@ std::int64_t wrong_rows(sptc::SpmvHandle& handle, const Crs& A, const View& x, c
 void check_size(int rows, int length) {
   if (free_bytes() < std::size_t{20} * rows * length + (std::size_t{1} << 32))
     GTEST_SKIP() << "too little GPU memory";
-  sptc::SpmvHandle handle({sptc::Method::strips, sptc::Precision::f16});
-  EXPECT_EQ(wrong_rows(handle, ones_in_rows(rows, length), View("x", rows), View("y", rows)), 0);
+  const Crs A = ones_in_rows(rows, length);
+  for (const auto method : {sptc::Method::strips, sptc::Method::sliced}) {
+    sptc::SpmvHandle handle({method, sptc::Precision::f16});
+    EXPECT_EQ(wrong_rows(handle, A, View("x", rows), View("y", rows)), 0);
+  }
 }
 
 TEST(Large, IdentityOfMoreThan2To24Rows) { check_size((1 << 24) + 1, 1); }
@@ -72,16 +75,16 @@ TEST(Large, AutoFallsBackWhenMemoryRunsOut) {
   {
     const Kokkos::View<char*, Device> ballast(
         Kokkos::view_alloc("ballast", Kokkos::WithoutInitializing),
-        free_bytes() - (std::size_t{1} << 29));
-    EXPECT_EQ(wrong_rows(narrow, A, x, y), 0);
+        free_bytes() - (std::size_t{1} << 27));
+    for (int i = 0; i < 20; ++i) EXPECT_EQ(wrong_rows(narrow, A, x, y), 0);
     EXPECT_EQ(narrow.report().method, sptc::Method::csr);
     EXPECT_THAT(narrow.report().reason, testing::HasSubstr("could not be built"));
     EXPECT_THROW(wrong_rows(forced, A, x, y), std::exception);
   }
   EXPECT_EQ(wrong_rows(forced, A, x, y), 0);
   narrow.reset();
-  EXPECT_EQ(wrong_rows(narrow, A, x, y), 0);
-  EXPECT_EQ(narrow.report().method, sptc::Method::strips);
+  for (int i = 0; i < 20; ++i) EXPECT_EQ(wrong_rows(narrow, A, x, y), 0);
+  EXPECT_NE(narrow.report().method, sptc::Method::csr);
 }
 
 #else

@@ -117,6 +117,35 @@ Vector random_vector(std::int64_t size, unsigned seed) {
   return vector;
 }
 
+Matrix laplacian(int width, int height, bool periodic) {
+  Matrix matrix;
+  matrix.rows = matrix.columns = width * height;
+  for (int row = 0; row < matrix.rows; ++row) {
+    for (const auto& [i, j] : {std::pair(0, -1), {-1, 0}, {0, 0}, {1, 0}, {0, 1}}) {
+      const int x = row % width + i;
+      const int y = row / width + j;
+      if (periodic || (x >= 0 && x < width && y >= 0 && y < height))
+        matrix.add((y + height) % height * width + (x + width) % width, i == j ? 4.1 : -1.1);
+    }
+    matrix.end_row();
+  }
+  return matrix;
+}
+
+Matrix in_blocks(const Matrix& matrix, int block) {
+  Matrix blocks;
+  blocks.rows = matrix.rows * block;
+  blocks.columns = matrix.columns * block;
+  for (std::int64_t row = 0; row < blocks.rows; ++row) {
+    for (auto e = matrix.offsets[row / block]; e < matrix.offsets[row / block + 1]; ++e) {
+      for (int j = 0; j < block; ++j) blocks.add(matrix.indices[e] * block + j, 0);
+    }
+    blocks.end_row();
+  }
+  blocks.values = random_vector(blocks.entries());
+  return blocks;
+}
+
 Vector ramp(std::int64_t size) {
   Vector vector(size);
   std::iota(vector.begin(), vector.end(), 1.0);

@@ -17,6 +17,11 @@ Matrix identity(int order);
 /// Random values at random, sorted columns. Each `sharing` rows in turn have the same columns.
 Matrix with_lengths(const std::vector<int>& lengths, int columns, int sharing = 1);
 
+/// The 5-point operator on a grid, with its boundary rows, or else periodic.
+Matrix laplacian(int width, int height, bool periodic = false);
+/// Each entry becomes a dense block of random values.
+Matrix in_blocks(const Matrix& matrix, int block);
+
 /// Of either sign, and from 0.5 to 1.5 in size.
 Vector random_vector(std::int64_t size, unsigned seed = 1);
 /// x_j = 1 + j.

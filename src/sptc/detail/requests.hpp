@@ -12,6 +12,11 @@ enum class Operation { spmv, stencil };
 /// Throws std::invalid_argument, listing the operation's methods, if the text names none of them.
 Method parse_method(std::string_view text, Operation operation);
 
+/// Whether it names one method, and so leaves no choice.
+constexpr bool is_forced(Method method) {
+  return method != Method::automatic && method != Method::tune;
+}
+
 /// Never `native`. Throws std::invalid_argument if the scalar type is narrower than was asked for.
 Precision resolve(Precision precision, int scalar_bytes);
 

@@ -42,6 +42,10 @@ Device device_of(const Exec& exec) {
   }
 }
 
+inline void wait_for(const Space& space) {
+  std::visit([](const auto& exec) { exec.fence(); }, space);
+}
+
 /// A Kokkos Tools region, open until the end of the scope.
 class Region {
  public:

@@ -58,6 +58,8 @@ inline std::uint32_t warp_max(std::uint32_t value) {
 
 inline int lowest_bit(std::uint32_t bits) { return bits == 0 ? -1 : __builtin_ctz(bits); }
 
+inline std::uint32_t count_bits(std::uint32_t bits) { return __builtin_popcount(bits); }
+
 inline std::uint32_t join_halves(std::uint32_t low, std::uint32_t high, int half) {
   return ((low >> (16 * half)) & 0xFFFFU) | (high >> (16 * half) << 16);
 }

@@ -31,6 +31,12 @@ V reread(const V* from) {
   return read<V>(from);
 }
 
+/// The fibers of a block take turns, so this needs no atomic.
+inline std::uint32_t draw(std::uint32_t* shared_counter, std::uint32_t count) {
+  *shared_counter += count;
+  return *shared_counter - count;
+}
+
 struct Copy {
   void* to;
   const void* from;

@@ -54,6 +54,8 @@ SPTC_WARP std::uint32_t warp_max(std::uint32_t value) {
 
 SPTC_WARP int lowest_bit(std::uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
 
+SPTC_WARP std::uint32_t count_bits(std::uint32_t bits) { return __popc(bits); }
+
 SPTC_WARP std::uint32_t join_halves(std::uint32_t low, std::uint32_t high, int half) {
   return __byte_perm(low, high, half == 0 ? 0x5410 : 0x7632);
 }

@@ -14,6 +14,7 @@
 //   advance(base, index, stride)    the address `index` times `stride` bytes after `base`
 //   pack, unpack                    conversion between floats and a register of narrow inputs
 //   lowest_bit(word)                the number of the lowest set bit, or -1
+//   count_bits(word)                how many are set
 //   join_halves(low, high, half)    a word made of the same 16-bit half of two others
 #pragma once
 

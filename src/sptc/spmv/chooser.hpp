@@ -1,4 +1,4 @@
-// Which method serves a matrix: pure functions of counts.
+// Which method serves a matrix, and from when on: pure functions of counts.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,11 @@ struct Problem {
 
 /// What a method's format would cost.
 struct Survey {
+  bool applies = false;
   std::int64_t product_bytes = 0;  ///< matrix data read by one product
+  int value_bytes = 0;             ///< of a stored value; 0 if there are none
+  /// Entries in rows that have the columns of the row before, if the format does not share those.
+  std::int64_t repeated_columns = 0;
 };
 
 struct Choice {
@@ -33,9 +37,18 @@ struct Choice {
 /// The matrix data that one CSR product reads.
 std::int64_t csr_bytes(const Problem& problem);
 
+/// Why `auto` takes `csr` whatever the entries are; empty if that depends on them.
+std::string why_only_csr(const Problem& problem);
+
 /// Calls `survey` only for methods whose cost could change the choice. Throws
-/// std::invalid_argument if a forced method cannot run.
-Choice choose(Method requested, const Problem& problem,
+/// std::invalid_argument if a forced method cannot run. It treats `tune` as `auto`.
+Choice choose(Method requested, Precision precision, const Problem& problem,
               const std::function<Survey(Method)>& survey);
+
+/// Values must last for this many products to repay a refresh.
+constexpr int products_to_repay_refresh = 6;
+
+/// How many further products `auto` leaves to `csr` before it sets a format up.
+int products_before_setup(const Problem& problem);
 
 }  // namespace sptc::detail

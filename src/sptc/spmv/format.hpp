@@ -10,8 +10,20 @@
 
 namespace sptc::detail {
 
-/// One matrix in one method's format. A new object has only surveyed the pattern; `build` and then
-/// `refresh` make it ready. Each call must name the same kind of execution space as the survey.
+/// What a format is made from. The matrix's arrays stay valid until it is built.
+struct Request {
+  const Space& space;
+  Csr matrix;
+  bool transposed = false;
+  Precision precision = Precision::fp64;
+  bool forced = false;   ///< whether the format must apply, however poorly
+  bool emulate = false;  ///< for tests: on the host, run the GPU's kernels even if they are scalar
+  /// What one survey found out that another can use. Only one of their formats may be built.
+  std::shared_ptr<void> shared{};
+};
+
+/// One matrix in one method's format. A new object has only surveyed the matrix; `build` makes it
+/// ready. Each call must name the same kind of execution space as the survey.
 class Format {
  public:
   Format() = default;
@@ -20,13 +32,14 @@ class Format {
   virtual ~Format() = default;
 
   virtual Survey survey() const = 0;
-  /// The last call that reads the pattern.
   virtual void build(const Space& space) = 0;
-  virtual void refresh(const Space& space, ValueArray values) = 0;
+  /// Takes new values in the same pattern. If it cannot, it is of no more use, and returns false.
+  virtual bool refresh(const Space& space, const Csr& matrix) = 0;
   /// Does not wait for the GPU, allocate or copy.
   virtual void apply(const Space& space, const Operands& operands) const = 0;
-  /// Fills in precision, units, emulated, bytes_per_entry, extra_bytes and underflows.
-  virtual void describe(Report& report) const = 0;
+  /// Fills in precision, units, extra_bytes and, where they apply, emulated and underflows, and may
+  /// add to the reason. Returns the bytes of matrix data that a product reads.
+  virtual std::int64_t describe(Report& report) const = 0;
 };
 
 }  // namespace sptc::detail

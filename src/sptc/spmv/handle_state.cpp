@@ -53,10 +53,17 @@ HandleState::HandleState(Options options)
               {{options, false}, {}},
               {{options, true}, {}}}} {}
 
-void HandleState::values_changed() {
+void HandleState::values_changed(bool other_array) {
+#ifdef KOKKOS_ENABLE_CUDA
+  // cuSPARSE keeps only the values' address, whereas other libraries may keep a copy.
+  const bool forgets = other_array || space_ != typeid(Kokkos::Cuda);
+#else
+  const bool forgets = true;
+  static_cast<void>(other_array);
+#endif
   for (Slot& slot : slots_) {
     slot.plan.values_changed();
-    slot.kokkos_kernels.reset();
+    if (forgets) slot.kokkos_kernels.reset();
   }
 }
 
@@ -71,7 +78,7 @@ bool HandleState::attach(const MatrixKey& key, std::type_index space) {
   if (pattern_of(key) != pattern_of(key_) || space != space_) {
     pattern_changed();
   } else if (key.values != key_.values) {
-    values_changed();
+    values_changed(true);
   } else {
     return false;
   }

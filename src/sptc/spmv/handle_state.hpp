@@ -43,7 +43,7 @@ class HandleState {
 
   explicit HandleState(Options options);
 
-  void values_changed();
+  void values_changed(bool other_array);
   void pattern_changed();
 
   /// Notes any change of matrix or execution space, and returns whether there was one.

@@ -5,6 +5,9 @@
 
 namespace sptc::detail {
 
+/// Runs the caller's own product, for `tune` to time. It may write to this array, of y's size.
+using CsrProduct = std::function<void(void* spare_y)>;
+
 /// Serves both the Kokkos interface and the PETSc plugin, each of which runs `csr` by itself.
 class Plan {
  public:
@@ -16,34 +19,47 @@ class Plan {
   /// Whether `prepare` has work to do.
   bool stale() const { return state_ != State::ready; }
 
+  /// Whether `auto` would rather leave the next product to `csr` than be prepared, since the matrix
+  /// has been used too little. If so, the report says that.
+  bool postpones(const Problem& problem, const std::string& device);
+
   /// Chooses, builds or refreshes as needed, and then waits for the space if it did any of that.
   /// If `auto` finds that its format does not fit in memory, it settles for `csr`.
-  void prepare(const Space& space, const Csr& matrix);
+  void prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_product);
 
   /// Settles for `csr` until the pattern changes, because sptc's kernels cannot serve the caller.
   void decline(const Problem& problem, const std::string& device, const std::string& reason);
 
-  /// After `prepare` or `decline`: false if the caller is to run its own product and `count` it.
-  bool has_format() const { return format_ != nullptr; }
+  /// False if the caller is to run its own product and `count` it.
+  bool has_format() const { return !stale() && format_ != nullptr; }
   void apply(const Space& space, const Operands& operands);
-  void count() { ++report_.products; }
+  void count();
 
   /// Of all the products in the report, those that `apply` did.
   std::int64_t own_products() const { return own_products_; }
+  bool transposed() const { return transposed_; }
   const Options& options() const { return options_; }
   const Report& report() const { return report_; }
 
  private:
   enum class State { new_pattern, new_values, ready };
 
-  void analyse(const Space& space, const Csr& matrix);
+  void analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product);
+  void describe_format(std::int64_t entries);
+  void describe_csr(const Problem& problem, const std::string& device, const std::string& reason);
 
   Options options_;
   bool transposed_;
   State state_ = State::new_pattern;
   std::unique_ptr<Format> format_;
+  Choice choice_{Method::csr, ""};
   Report report_;
   std::int64_t own_products_ = 0;
+  /// Products with the present values, and with those before.
+  std::int64_t age_ = 0;
+  std::int64_t previous_age_ = 0;
+  /// Products with this pattern that would have gained from a format, after its refreshes.
+  std::int64_t missed_ = 0;
 };
 
 }  // namespace sptc::detail

@@ -34,15 +34,15 @@ ViewShape view_shape(const View& view) {
 
 /// It refers to `exec`.
 template <class Exec>
-Executor executor_of(const Exec& exec) {
+Executor executor_of(const Exec& exec, const char* label = "sptc::stencil") {
   using Memory = typename Exec::memory_space;
   static_assert(is_gpu<Exec> || std::is_same_v<Memory, Kokkos::HostSpace>,
                 "sptc stencil: the execution space must be Kokkos::Cuda or one of the host");
   const Device device = device_of(exec);
   Executor executor{device.name, device.gpu, device.capability};
-  executor.allocate = [&exec](std::size_t bytes, const void* initial) {
+  executor.allocate = [&exec, label](std::size_t bytes, const void* initial) {
     const auto view = std::make_shared<Kokkos::View<char*, Memory>>(
-        Kokkos::view_alloc(exec, std::string("sptc::stencil"), Kokkos::WithoutInitializing), bytes);
+        Kokkos::view_alloc(exec, std::string(label), Kokkos::WithoutInitializing), bytes);
     if (initial != nullptr) {
       Kokkos::deep_copy(
           exec, *view,
@@ -54,10 +54,10 @@ Executor executor_of(const Exec& exec) {
   if constexpr (is_gpu<Exec>) {
     executor.stream = exec.cuda_stream();
   } else {
-    executor.for_each = [&exec](std::int64_t count, const std::function<void(std::int64_t)>& body) {
+    executor.for_each = [&exec, label](std::int64_t count,
+                                       const std::function<void(std::int64_t)>& body) {
       Kokkos::parallel_for(
-          "sptc::stencil",
-          Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, count), body);
+          label, Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>(exec, 0, count), body);
       exec.fence();
     };
   }

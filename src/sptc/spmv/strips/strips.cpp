@@ -22,16 +22,17 @@ Limits limits_for(Precision precision) {
 template <class Exec>
 class StripsFormat final : public Format {
  public:
-  StripsFormat(const Exec& exec, const Pattern& pattern, bool transposed, Precision precision,
-               Units units)
+  StripsFormat(const Exec& exec, const Request& request, Units units)
       : units_(units),
-        entries_(pattern.entries),
-        oriented_(orient(exec, pattern, transposed)),
-        tiling_(make_tiling(exec, oriented_.pattern, limits_for(precision))),
-        matrix_(lay_out(exec, tiling_, stored_precision(precision), units == Units::tensor)) {}
+        values_(request.matrix.values),
+        oriented_(orient(exec, request.matrix.pattern, request.transposed)),
+        tiling_(make_tiling(exec, oriented_.pattern, limits_for(request.precision))),
+        matrix_(
+            lay_out(exec, tiling_, stored_precision(request.precision), units == Units::tensor)) {}
 
   Survey survey() const override {
-    return {matrix_.stream_bytes + bytes_of(matrix_.steps) + matrix_.mixed_tiles * unit_bytes};
+    return {true,
+            matrix_.stream_bytes + bytes_of(matrix_.steps) + matrix_.mixed_tiles * unit_bytes};
   }
 
   void build(const Space& space) override {
@@ -40,23 +41,24 @@ class StripsFormat final : public Format {
     exec.fence();
     oriented_ = {};
     tiling_ = {};
+    write_values(exec, values_, matrix_);
   }
 
-  void refresh(const Space& space, ValueArray values) override {
-    double_vectors_ = values.wide();
-    write_values(std::get<Exec>(space), values, matrix_);
+  bool refresh(const Space& space, const Csr& matrix) override {
+    write_values(std::get<Exec>(space), matrix.values, matrix_);
+    return true;
   }
 
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::strips");
-    if (double_vectors_) {
+    if (values_.wide()) {
       run(std::get<Exec>(space), arguments_of<double>(matrix_, operands));
     } else {
       run(std::get<Exec>(space), arguments_of<float>(matrix_, operands));
     }
   }
 
-  void describe(Report& report) const override {
+  std::int64_t describe(Report& report) const override {
     const Matrix<Exec>& m = matrix_;
     const std::int64_t sparse_tiles = m.sparse ? m.short_tiles : 0;
     report.precision = m.precision;
@@ -65,12 +67,11 @@ class StripsFormat final : public Format {
                    : sparse_tiles == m.tile_count() ? "sparse tensor cores"
                                                     : "dense and sparse tensor cores";
     report.emulated = !is_gpu<Exec>;
-    report.bytes_per_entry = static_cast<double>(survey().product_bytes) /
-                             static_cast<double>(std::max<std::int64_t>(entries_, 1));
     report.extra_bytes = bytes_of(m.tile_steps.at) + bytes_of(m.steps) +
                          bytes_of(m.step_sources.at) + bytes_of(m.stream) + m.sources.bytes() +
                          bytes_of(m.exponents) + bytes_of(m.split_rows) + bytes_of(m.partial_sums);
     report.underflows = m.underflows;
+    return survey().product_bytes;
   }
 
  private:
@@ -86,33 +87,27 @@ class StripsFormat final : public Format {
   }
 
   Units units_;
-  std::int64_t entries_;
-  bool double_vectors_ = true;
+  ValueArray values_;  ///< valid until it is built
   Oriented<Exec> oriented_;
   Tiling<Exec> tiling_;
   Matrix<Exec> matrix_;
 };
 
-std::unique_ptr<Format> make(const Space& space, const Pattern& pattern, bool transposed,
-                             Precision precision, Units units) {
+std::unique_ptr<Format> make(const Request& request, Units units) {
   return std::visit(
       [&](const auto& exec) -> std::unique_ptr<Format> {
         using Exec = std::decay_t<decltype(exec)>;
-        return std::make_unique<StripsFormat<Exec>>(exec, pattern, transposed, precision, units);
+        return std::make_unique<StripsFormat<Exec>>(exec, request, units);
       },
-      space);
+      request.space);
 }
 
 }  // namespace
 
-std::unique_ptr<Format> survey(const Space& space, const Pattern& pattern, bool transposed,
-                               Precision precision) {
-  return make(space, pattern, transposed, precision, Units::tensor);
-}
+std::unique_ptr<Format> survey(Request& request) { return make(request, Units::tensor); }
 
-std::unique_ptr<Format> survey_scalar_control(const Space& space, const Pattern& pattern,
-                                              bool transposed, Precision precision) {
-  return make(space, pattern, transposed, precision, Units::scalar);
+std::unique_ptr<Format> survey_scalar_control(const Request& request) {
+  return make(request, Units::scalar);
 }
 
 }  // namespace sptc::detail::strips

@@ -6,11 +6,9 @@
 namespace sptc::detail::strips {
 
 /// Tensor cores have no fp32 inputs, so that precision is served in fp64.
-std::unique_ptr<Format> survey(const Space& space, const Pattern& pattern, bool transposed,
-                               Precision precision);
+std::unique_ptr<Format> survey(Request& request);
 
 /// The same format and loads with scalar multiplications: the control for benchmarks.
-std::unique_ptr<Format> survey_scalar_control(const Space& space, const Pattern& pattern,
-                                              bool transposed, Precision precision);
+std::unique_ptr<Format> survey_scalar_control(const Request& request);
 
 }  // namespace sptc::detail::strips

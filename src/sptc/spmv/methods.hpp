@@ -1,0 +1,14 @@
+// The SpMV methods of sptc's own, and the choice among them by timing.
+#pragma once
+
+#include <sptc/spmv/plan.hpp>
+
+namespace sptc::detail {
+
+std::unique_ptr<Format> survey_of(Method method, Request& request);
+
+/// Builds each format that applies, one at a time, and keeps the fastest; null if that is `csr`.
+std::unique_ptr<Format> tune(Request request, const Problem& problem, const CsrProduct& csr_product,
+                             Choice& choice);
+
+}  // namespace sptc::detail

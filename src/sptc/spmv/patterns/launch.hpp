@@ -1,0 +1,33 @@
+// The product with a matrix whose rows are known by their class, with values that repeat or are
+// mirrored.
+#pragma once
+
+#include <sptc/spmv/rows.hpp>
+#include <sptc/stencil/arguments.hpp>
+
+namespace sptc::detail::patterns {
+
+struct Repeats {
+  int scalar_bytes;
+  std::int64_t rows;
+  std::int64_t columns;
+  Tags classes;
+  const Span* spans;
+  const std::int32_t* offsets;
+  const void* values;
+  /// Null if the values are in the table. Otherwise, which only a GPU serves, each entry of the
+  /// table says where its value is, less the row's number.
+  const std::int64_t* places;
+};
+
+/// Runs where the executor says.
+void multiply(const stencil::Executor& executor, const Repeats& matrix, const Operands& operands);
+
+}  // namespace sptc::detail::patterns
+
+namespace sptc::detail::gpu {
+void multiply_repeats(void* stream, const patterns::Repeats& matrix, const Operands& operands);
+}
+namespace sptc::detail::emulated {
+void multiply_repeats(void* stream, const patterns::Repeats& matrix, const Operands& operands);
+}

@@ -1,0 +1,140 @@
+// Spreads slices over a GPU.
+#include <sptc/spmv/sliced/launch.hpp>
+
+#include <sptc/spmv/sliced/kernel.hpp>
+#include <sptc/spmv/sliced/writers.hpp>
+
+namespace sptc::detail::SPTC_BACKEND {
+
+/// The compiler sees that all lanes get the same.
+SPTC_WARP std::uint32_t warp_in_block() { return warp::shuffle(warp::thread() / sliced::lanes, 0); }
+
+/// A warp for each item. The whole GPU moves through the matrix together, so x stays in L2.
+template <class Work, int Warps>
+struct WarpEach {
+  static constexpr int block_warps = 8;
+  static constexpr int threads = block_warps * sliced::lanes;
+  static constexpr int blocks = Warps / block_warps;
+
+  Work work;
+  std::uint32_t count;
+
+  SPTC_WARP void operator()(std::uint32_t block, void* /*shared*/) const {
+    const std::uint32_t item = block * block_warps + warp_in_block();
+    if (item < count) work(item);
+  }
+};
+
+/// A multiprocessor is to hold that many warps.
+template <int Warps = 32, class Work>
+void launch_each(void* stream, std::uint32_t count, const Work& work) {
+  using Kernel = WarpEach<Work, Warps>;
+  if (count == 0) return;
+  warp::launch_blocks(stream, divide_up<std::uint32_t>(count, Kernel::block_warps), 0,
+                      Kernel{work, count});
+}
+
+/// Each multiprocessor keeps to one stretch of the matrix, so that x stays in its L1.
+template <class Work>
+struct Stretches {
+  static constexpr int block_warps = 32;
+  static constexpr int blocks = 1;
+
+  Work work;
+
+  SPTC_WARP void operator()(std::uint32_t first, int count) const {
+    const std::uint32_t end = warp::load(work.a.parts + first + count);
+    for (std::uint32_t s = warp::load(work.a.parts + first); s < end; ++s) work(s);
+  }
+};
+
+/// Each multiprocessor gathers the popular part of x once, and its warps then draw parts.
+template <class Work, class Scalar>
+struct WithPopular {
+  static constexpr int threads = 1024;
+  static constexpr int blocks = 1;
+  static constexpr std::uint32_t share = 2;
+  static constexpr std::uint32_t run = 32;
+
+  Work work;
+  std::uint32_t all_blocks;
+
+  SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
+    const sliced::Arrays& a = work.a;
+    auto* popular = static_cast<Scalar*>(shared);
+    for (int i = warp::thread(); i < a.popular_count; i += threads)
+      popular[i] = warp::load(work.x + warp::load(a.popular + i));
+    auto* next = reinterpret_cast<std::uint32_t*>(popular + a.popular_count);
+    if (warp::thread() == 0) *next = 0;
+    warp::sync_block();
+    // Runs of parts go to the blocks in turn, so that all get alike shares of every kind of row.
+    while (true) {
+      const std::uint32_t drawn = warp::shuffle(warp::lane() == 0 ? warp::draw(next, share) : 0, 0);
+      const std::uint32_t p = (drawn / run * all_blocks + block) * run + drawn % run;
+      if (p >= a.slice_count) return;
+      const std::uint32_t end = warp::load(a.parts + smaller(p + share, a.slice_count));
+      for (std::uint32_t s = warp::load(a.parts + p); s < end; ++s) work(s, popular);
+    }
+  }
+};
+
+template <class Scalar, class Stored, int Block, sliced::Columns Kind, int Batch>
+auto product_of(const sliced::Arrays& a, const Operands& operands) {
+  return SliceProduct<LaneThreads, Scalar, Stored, Block, Kind, Batch>{
+      a, static_cast<const Scalar*>(operands.x), Results<Scalar>(operands)};
+}
+
+/// Batches and warps are as many as the registers allow.
+template <class Scalar, class Stored, int Block, sliced::Columns Kind>
+void launch_product(void* stream, const sliced::Arrays& a, const Operands& operands) {
+  const auto work = product_of < Scalar, Stored, Block, Kind,
+             Block == 1   ? 8
+             : Block == 2 ? 2
+                          : 1 > (a, operands);
+  using Work = std::decay_t<decltype(work)>;
+  if constexpr (Kind == sliced::Columns::popular) {
+    using Kernel = WithPopular<Work, Scalar>;
+    const int bytes = (a.popular_count + 1) * static_cast<int>(sizeof(Scalar));
+    const auto blocks = static_cast<std::uint32_t>(warp::resident_blocks<Kernel>(bytes));
+    warp::launch_blocks(stream, blocks, bytes, Kernel{work, blocks});
+  } else if constexpr (Kind == sliced::Columns::tabled) {
+    launch_each<40>(stream, a.slice_count, work);
+  } else {
+    if constexpr (Block == 1) {
+      if (a.in_stretches) return warp::launch(stream, a.slice_count, 2, Stretches<Work>{work});
+      if (a.short_rows)
+        return launch_each<48>(stream, a.slice_count,
+                               product_of<Scalar, Stored, 1, Kind, 4>(a, operands));
+    }
+    launch_each<Block <= 3 ? 32 : 16>(stream, a.slice_count, work);
+  }
+}
+
+void multiply_slices(void* stream, const sliced::Arrays& arrays, const Operands& operands) {
+  with_types(arrays, [&](auto scalar, auto stored) {
+    using Scalar = decltype(scalar);
+    using Stored = decltype(stored);
+    if (arrays.popular_count > 0) {
+      launch_product<Scalar, Stored, 1, sliced::Columns::popular>(stream, arrays, operands);
+    } else {
+      with_shape(arrays, [&](auto block, auto kind) {
+        launch_product<Scalar, Stored, decltype(block)::value, decltype(kind)::value>(
+            stream, arrays, operands);
+      });
+    }
+    launch_each(stream, arrays.long_count,
+                PieceSums<LaneThreads, Scalar>{arrays, Results<Scalar>(operands)});
+  });
+}
+
+void write_slices(void* stream, const sliced::Arrays& arrays, const Rows& rows, sliced::Part part) {
+  if (part == sliced::Part::columns)
+    return launch_each(stream, arrays.slice_count, ColumnWriter<LaneThreads>{arrays, rows});
+  with_shape(arrays, [&](auto block, auto /*kind*/) {
+    constexpr int size = decltype(block)::value;
+    launch_each<size <= 3 ? 32 : 16>(stream, arrays.slice_count,
+                                     ValueWriter<LaneThreads, size>{arrays, rows});
+  });
+}
+
+}  // namespace sptc::detail::SPTC_BACKEND

@@ -1,0 +1,20 @@
+// Finds the few columns that hold a large share of all entries, as in a graph with a power law. A
+// GPU keeps x for those in shared memory.
+#pragma once
+
+#include <sptc/detail/parallel.hpp>
+
+namespace sptc::detail::sliced {
+
+template <class Exec>
+struct Popular {
+  /// Both are empty if there are no such columns.
+  Buffer<std::int32_t, Exec> columns;
+  /// For each column: its own number, or `popular_bit` and its place in `columns`.
+  Buffer<std::uint32_t, Exec> codes;
+};
+
+template <class Exec>
+Popular<Exec> find_popular(const Exec& exec, const Pattern& pattern);
+
+}  // namespace sptc::detail::sliced

@@ -1,0 +1,10 @@
+// The sliced method, as the rest of the library sees it.
+#pragma once
+
+#include <sptc/spmv/format.hpp>
+
+namespace sptc::detail::sliced {
+
+std::unique_ptr<Format> survey(Request& request);
+
+}  // namespace sptc::detail::sliced
