@@ -14,8 +14,8 @@ Survey must_not_survey(Method /*method*/) {
   return {};
 }
 
-Survey with_bytes(double an_entry, int value_bytes, std::int64_t repeated_columns = 0) {
-  return {true, static_cast<std::int64_t>(an_entry * large.entries), value_bytes, repeated_columns};
+Survey with_bytes(double an_entry, int value_bytes) {
+  return {true, static_cast<std::int64_t>(an_entry * large.entries), value_bytes};
 }
 
 Choice among(const Survey& patterns, const Survey& sliced, const Problem& problem = large,
@@ -33,9 +33,9 @@ TEST(Chooser, TakesTheFormatThatMovesFewestBytes) {
   EXPECT_EQ(among(with_bytes(0.1, 0), with_bytes(4, 2)).method, Method::patterns);
 }
 
-TEST(Chooser, TakesStripsWhereOnlyItCanNarrow) {
-  EXPECT_EQ(among({}, with_bytes(4.1, 2), large, Precision::f16).method, Method::sliced);
-  EXPECT_EQ(among({}, with_bytes(6.1, 4), large, Precision::f16).method, Method::strips);
+TEST(Chooser, TakesStripsAtTheTensorCoresPrecisions) {
+  EXPECT_EQ(among({}, with_bytes(4.1, 2), large, Precision::f16).method, Method::strips);
+  EXPECT_EQ(among(with_bytes(0.1, 0), {}, large, Precision::f16).method, Method::patterns);
   EXPECT_EQ(among({}, with_bytes(6.1, 4), large, Precision::fp32).method, Method::sliced);
 }
 

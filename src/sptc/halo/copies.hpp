@@ -36,7 +36,7 @@ struct Copy {
 
 /// Whatever the values are, they are copied as bytes of their size and alignment.
 template <int Bytes>
-struct alignas(Bytes < 8 ? Bytes : 8) Word {
+struct alignas(smaller(Bytes, 8)) Word {
   unsigned char bytes[Bytes];
 };
 

@@ -11,7 +11,7 @@ class SideStream {
   explicit SideStream(bool gpu);
   SideStream(const SideStream&) = delete;
   SideStream& operator=(const SideStream&) = delete;
-  ~SideStream();
+  ~SideStream();  // NOLINT(performance-trivially-destructible): not with CUDA
 
   /// The same executor, but for the stream.
   stencil::Executor beside(stencil::Executor main) const;

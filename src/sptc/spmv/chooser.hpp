@@ -25,8 +25,6 @@ struct Survey {
   bool applies = false;
   std::int64_t product_bytes = 0;  ///< matrix data read by one product
   int value_bytes = 0;             ///< of a stored value; 0 if there are none
-  /// Entries in rows that have the columns of the row before, if the format does not share those.
-  std::int64_t repeated_columns = 0;
 };
 
 struct Choice {

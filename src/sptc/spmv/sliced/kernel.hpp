@@ -44,7 +44,7 @@ struct SliceProduct {
     Sums sums{};
     const Streams streams{values, lows, highs, popular, steps, static_cast<int>(slice.lane_bits)};
     if (highs != nullptr) {
-      add_steps<!tabled>(lanes, streams, sums);
+      if constexpr (!tabled) add_steps<true>(lanes, streams, sums);
     } else {
       add_steps<false>(lanes, streams, sums);
     }

@@ -15,6 +15,6 @@ struct Popular {
 };
 
 template <class Exec>
-Popular<Exec> find_popular(const Exec& exec, const Pattern& pattern);
+Popular<Exec> find_popular(const Exec& exec, const Pattern& a);
 
 }  // namespace sptc::detail::sliced

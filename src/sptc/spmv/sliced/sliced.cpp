@@ -49,32 +49,14 @@ int find_block(const Exec& exec, const Source<Exec>& source, const Pattern& a) {
   return block;
 }
 
-/// An estimate, from the ends of the rows.
-template <class Exec>
-std::int64_t count_repeated_columns(const Exec& exec, const Pattern& a) {
-  return sum_over(
-      exec, "sptc::sliced::repeats", larger<std::int64_t>(a.rows - 1, 0),
-      KOKKOS_LAMBDA(std::int64_t row, std::int64_t & sum) {
-        const std::int64_t first = a.offsets[row + 1];
-        const std::int64_t length = a.length(row);
-        if (length > 0 && length == a.length(row + 1) &&
-            a.indices[first] == a.indices[first - length] &&
-            a.indices[first - 1] == a.indices[first + length - 1])
-          sum += length;
-      });
-}
-
 template <class Exec>
 class SlicedFormat final : public Format {
  public:
   SlicedFormat(const Exec& exec, Request& request)
-      : source_(Source<Exec>::of(request)), rows_(in_blocks(exec)), slices_(exec, source_, rows_) {
-    if (rows_.block == 1 && !request.forced)
-      repeated_ = count_repeated_columns(exec, rows_.pattern);
-  }
+      : source_(Source<Exec>::of(request)), rows_(in_blocks(exec)), slices_(exec, source_, rows_) {}
 
   Survey survey() const override {
-    return {true, slices_.product_bytes(), slices_.narrowing().bytes, repeated_};
+    return {true, slices_.product_bytes(), slices_.narrowing().bytes};
   }
 
   void build(const Space& space) override {
@@ -114,7 +96,6 @@ class SlicedFormat final : public Format {
   std::shared_ptr<Source<Exec>> source_;
   Rows rows_;
   Slices<Exec> slices_;
-  std::int64_t repeated_ = 0;
 };
 
 std::unique_ptr<Format> survey(Request& request) { return make_format<SlicedFormat>(request); }
