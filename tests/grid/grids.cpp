@@ -105,6 +105,7 @@ std::vector<Shape> usual_shapes() {
           {{17, 9}, {mirror, mirror}, 2},
           {{22, 15}, {periodic, periodic}, 1, 2, DMDA_STENCIL_BOX, false},
           {{13, 8, 11}, {none, none, none}, 1, 1, DMDA_STENCIL_STAR, false},
+          {{7, 6, 8}, {mirror, periodic, mirror}},
           {{9, 7, 6}, {ghosted, periodic, none}, 2, 1, DMDA_STENCIL_BOX}};
 }
 

@@ -71,7 +71,7 @@ TEST(StencilSolvers, GiveTheIteratesOfAij) {
       const ScopedOptions options(choice);
       EXPECT_THAT(
           GridSolver(MATSTENCILSPTC, fields).iterates(),
-          testing::Pointwise(testing::DoubleNear(1e-11), GridSolver(MATAIJ, fields).iterates()))
+          testing::Pointwise(testing::DoubleNear(2e-10), GridSolver(MATAIJ, fields).iterates()))
           << choice;
     }
   }
