@@ -31,6 +31,9 @@ using OptionItems = PetscOptionItems*;
 constexpr bool scalars_are_served =
     std::is_same_v<PetscScalar, double> || std::is_same_v<PetscScalar, float>;
 
+/// Earlier, a DMDA in 3-D gave index -1 the value of index 0, unlike one in 1-D or 2-D.
+constexpr bool mirrors_alike_in_3d = PETSC_VERSION_GE(3, 20, 4);
+
 /// PETSc's -use_gpu_aware_mpi.
 inline bool mpi_takes_device_memory() {
 #if SPTC_PETSC_ON_GPU

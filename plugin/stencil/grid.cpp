@@ -95,6 +95,9 @@ PetscErrorCode read_grid(MPI_Comm comm, DM dm, Grid* grid) {
   for (int a = 0; a < layout.dimensions; ++a) {
     PetscCheck(types[a] != DM_BOUNDARY_TWIST, comm, PETSC_ERR_SUP,
                "stencilsptc has no twisted boundaries; use the type aijsptc");
+    PetscCheck(types[a] != DM_BOUNDARY_MIRROR || info.dim < 3 || mirrors_alike_in_3d, comm,
+               PETSC_ERR_SUP,
+               "stencilsptc needs PETSc 3.20.4 for mirrors in 3-D; use the type aijsptc");
     layout.partition.periodic[a] = types[a] == DM_BOUNDARY_PERIODIC;
     if (types[a] == DM_BOUNDARY_PERIODIC) grid->sides[a].rule = Boundary::periodic;
     if (types[a] == DM_BOUNDARY_MIRROR) grid->sides[a].rule = Boundary::mirror;

@@ -97,16 +97,19 @@ OwnedDM make_da(const Shape& shape) {
 }
 
 std::vector<Shape> usual_shapes() {
-  return {{{67}, {none}, 1, 2},
-          {{41}, {periodic}, 2, 3},
-          {{40}, {mirror}, 1, 2},
-          {{29, 18}, {none, ghosted}},
-          {{21, 23}, {periodic, mirror}, 1, 2},
-          {{17, 9}, {mirror, mirror}, 2},
-          {{22, 15}, {periodic, periodic}, 1, 2, DMDA_STENCIL_BOX, false},
-          {{13, 8, 11}, {none, none, none}, 1, 1, DMDA_STENCIL_STAR, false},
-          {{7, 6, 8}, {mirror, periodic, mirror}},
-          {{9, 7, 6}, {ghosted, periodic, none}, 2, 1, DMDA_STENCIL_BOX}};
+  return {
+    {{67}, {none}, 1, 2}, {{41}, {periodic}, 2, 3}, {{40}, {mirror}, 1, 2},
+        {{29, 18}, {none, ghosted}}, {{21, 23}, {periodic, mirror}, 1, 2},
+        {{17, 9}, {mirror, mirror}, 2},
+        {{22, 15}, {periodic, periodic}, 1, 2, DMDA_STENCIL_BOX, false},
+        {{13, 8, 11}, {none, none, none}, 1, 1, DMDA_STENCIL_STAR, false},
+#if PETSC_VERSION_GE(3, 20, 4)
+        {{7, 6, 8}, {mirror, periodic, mirror}},
+#endif
+    {
+      {9, 7, 6}, {ghosted, periodic, none}, 2, 1, DMDA_STENCIL_BOX
+    }
+  };
 }
 
 std::string describe(const Shape& shape) {

@@ -130,6 +130,14 @@ TEST(StencilMatrix, NamesWhatIsWrong) {
     const ScopedOptions options("-mat_sptc_method strips");
     EXPECT_THAT(creation_error({}, 1), HasSubstr("swapped"));
   }
+  if (PETSC_VERSION_LT(3, 20, 4)) {
+    const OwnedDM mirrored = make_da({{8, 8, 8}, {mirror, none, none}});
+    OwnedMat refused;
+    EXPECT_THAT(error_of([&] {
+                  return MatCreateStencilSptc(mirrored, 0, nullptr, nullptr, refused.out());
+                }),
+                HasSubstr("for mirrors in 3-D"));
+  }
   const OwnedMat loose = empty_mat(MATSTENCILSPTC, 8, 8);
   EXPECT_THAT(error_of([&] { return MatSetUp(loose); }), HasSubstr("use the type aijsptc"));
 
