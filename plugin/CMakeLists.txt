@@ -2,6 +2,10 @@ add_library(sptc_petsc SHARED
   aijsptc.cpp
   arrays.cpp
   block_product.cpp
+  dense/ghost_rows.cpp
+  dense/loan.cpp
+  dense/multiply.cpp
+  dense/products.cpp
   derived.cpp
   host_vectors.cpp
   mixed_vectors.cpp

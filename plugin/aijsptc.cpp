@@ -13,11 +13,12 @@ struct Family {
   const char* parent_type;
   bool (*installed)(Mat);
   PetscErrorCode (*install)(Mat);
+  Parent (*block_parent)();
 };
 
 template <bool Parallel, bool OnGpu>
 constexpr Family family{Hooks<Parallel, OnGpu>::parent_type, Hooks<Parallel, OnGpu>::installed,
-                        Hooks<Parallel, OnGpu>::install};
+                        Hooks<Parallel, OnGpu>::install, Hooks<Parallel, OnGpu>::block_parent};
 
 constexpr std::array families {
   family<false, false>, family<true, false>,
@@ -37,7 +38,7 @@ std::string registered_name() {
 }
 
 PetscErrorCode adopt_with_own_options(Mat A) {
-  Options options;
+  MatOptions options;
 
   PetscFunctionBegin;
   PetscCall(read_mat_options(A, &options));
@@ -95,7 +96,13 @@ bool is_aijsptc(Mat A) {
                      [A](const Family& each) { return each.installed(A); });
 }
 
-PetscErrorCode adopt(Mat A, const Options& options) {
+Parent block_parent(Mat A) {
+  return std::find_if(families.begin(), families.end(),
+                      [A](const Family& each) { return each.installed(A); })
+      ->block_parent();
+}
+
+PetscErrorCode adopt(Mat A, const MatOptions& options) {
   PetscFunctionBegin;
   if (!is_aijsptc(A)) PetscCall(attach(A, std::make_shared<Operator>(options)));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -122,10 +129,15 @@ PetscErrorCode update_options(Mat A, OptionItems items) {
 
   PetscFunctionBegin;
   PetscCall(get_operator(A, &op));
-  Options options = op->options();
+  MatOptions options = op->options();
   PetscCall(read_mat_options(A, &options));
   op->set_options(options);
   PetscCall(describe_mat_options(items, "auto, tune, csr, sliced, patterns or strips", options));
+  PetscCall(describe_option(items, "-mat_sptc_spmm_method",
+                            "With dense matrices: those, or rows, tiles, condensed or matched",
+                            name(options.spmm_method)));
+  PetscCall(describe_option(items, "-mat_sptc_reorder", "Group similar rows for the last three",
+                            options.reorder ? "true" : "false"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,7 +3,7 @@
 // table are replaced.
 #pragma once
 
-#include "operator.hpp"
+#include "block_product.hpp"
 
 namespace sptc::plugin {
 
@@ -11,9 +11,11 @@ PetscErrorCode register_aijsptc();
 
 /// Whether the matrix's products go through sptc.
 bool is_aijsptc(Mat A);
+/// Of an aijsptc matrix: that of its sequential blocks.
+Parent block_parent(Mat A);
 
 /// Makes an AIJ matrix an aijsptc one. Leaves alone one that already is, and any other type.
-PetscErrorCode adopt(Mat A, const Options& options);
+PetscErrorCode adopt(Mat A, const MatOptions& options);
 
 /// Makes a matrix an aijsptc one that shares `op`, if its type allows.
 PetscErrorCode attach(Mat A, const OperatorPtr& op);

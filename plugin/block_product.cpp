@@ -44,20 +44,18 @@ PetscErrorCode trial_product(const Parent& parent, Mat A, bool transposed,
 }
 
 /// If `patient`, it lets `auto` put its work off.
-PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool patient, Vec scratch) {
+PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool patient, Vec scratch,
+                       const detail::Vectors& several = {}) {
   MatInfo info;
 
   PetscFunctionBegin;
   if (!plan.stale()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
   // The GPU's age is not known before Kokkos has started, and is left to the plan.
-  const detail::Problem problem{A->rmap->n,
-                                A->cmap->n,
-                                static_cast<std::int64_t>(info.nz_used),
-                                sizeof(PetscReal),
-                                sizeof(PetscInt),
-                                parent.on_gpu,
-                                INT_MAX};
+  const detail::Problem problem{
+      A->rmap->n,        A->cmap->n,       static_cast<std::int64_t>(info.nz_used),
+      sizeof(PetscReal), sizeof(PetscInt), parent.on_gpu,
+      INT_MAX,           several};
   const Method method = plan.options().method;
   const char* device = parent.on_gpu ? "the GPU" : "the host";
   // None of these needs Kokkos, or the arrays.
@@ -82,9 +80,14 @@ PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool pat
   std::array<Vec, 2> vectors{};
   PetscErrorCode trials = PETSC_SUCCESS;
   const PetscErrorCode status = guarded([&] {
-    plan.prepare(space_of(parent.on_gpu), csr, [&](void* /*spare_y*/) {
-      if (trials == PETSC_SUCCESS) trials = trial_product(parent, A, plan.transposed(), vectors);
-    });
+    plan.prepare(
+        space_of(parent.on_gpu), csr,
+        [&](void* /*spare_y*/) {
+          for (std::int64_t c = 0;
+               c < std::max<std::int64_t>(several.count, 1) && trials == PETSC_SUCCESS; ++c)
+            trials = trial_product(parent, A, plan.transposed(), vectors);
+        },
+        several);
   });
   for (Vec& v : vectors) PetscCall(VecDestroy(&v));
   PetscCall(trials);
@@ -108,6 +111,11 @@ PetscErrorCode own_product(const Parent& parent, Mat A, detail::Plan& plan, Vec 
 }
 
 }  // namespace
+
+PetscErrorCode prepare_plan(const Parent& parent, Mat A, detail::Plan& plan,
+                            const detail::Vectors& vectors) {
+  return prepare(parent, A, plan, true, nullptr, vectors);
+}
 
 PetscErrorCode prepare_block(const Parent& parent, Mat A) {
   OperatorPtr op;

@@ -15,6 +15,10 @@ struct Parent {
 PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
                              Vec y);
 
+/// Readies a plan for a product with a dense matrix, unless `auto` puts that off.
+PetscErrorCode prepare_plan(const Parent& parent, Mat A, detail::Plan& plan,
+                            const detail::Vectors& vectors);
+
 /// Readies the plan of the plain product without running it, so that there is a report.
 PetscErrorCode prepare_block(const Parent& parent, Mat A);
 

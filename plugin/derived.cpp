@@ -46,10 +46,11 @@ PetscErrorCode attach_blocks(Mat A) {
   PetscCall(MatMPIAIJGetSeqAIJ(A, &diagonal, &off_diagonal, nullptr));
   if (diagonal == nullptr || off_diagonal == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(attach(diagonal, op));
-  // The thin block stays with PETSc's kernels, but on a GPU it too may be handed host vectors.
+  // With one vector the thin block stays with PETSc's kernels, but on a GPU it too may be handed
+  // host vectors.
   PetscCall(find_operator(off_diagonal, &op));
   if (SPTC_PETSC_ON_GPU && (!op || !op->off_diagonal)) {
-    op = std::make_shared<Operator>(Options{Method::csr});
+    op = std::make_shared<Operator>(MatOptions{{Method::csr}});
     op->off_diagonal = true;
     PetscCall(attach(off_diagonal, op));
   }

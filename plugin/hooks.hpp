@@ -5,6 +5,7 @@
 
 #include "aijsptc.hpp"
 #include "block_product.hpp"
+#include "dense/products.hpp"
 #include "derived.hpp"
 #include "host_vectors.hpp"
 #include "summary.hpp"
@@ -21,6 +22,9 @@ class Hooks {
       Parallel ? (OnGpu ? MATMPIAIJKOKKOS : MATMPIAIJ) : (OnGpu ? MATSEQAIJKOKKOS : MATSEQAIJ);
 
   static bool installed(Mat A) { return A->ops->mult == mult<false>; }
+
+  /// That of a sequential matrix, or of a parallel one's blocks once they are attached.
+  static Parent block_parent() { return {Hooks<false, OnGpu>::parent_, OnGpu}; }
 
   /// Leaves alone any entry that the program has set itself.
   static PetscErrorCode install(Mat A) {
@@ -66,6 +70,7 @@ class Hooks {
     PetscCall(PetscObjectComposeFunction(object(A), (pair + "_C").c_str(), choose_product));
     PetscCall(PetscObjectComposeFunction(object(A), (pair + "_" + parent_type + "_C").c_str(),
                                          choose_product));
+    PetscCall(offer_dense_products(A, parent_type, true));
     if (Parallel && A->assembled == PETSC_TRUE) PetscCall(attach_blocks(A));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -238,6 +243,7 @@ class Hooks {
   static PetscErrorCode destroy(Mat A) {
     PetscFunctionBegin;
     PetscCall(set_operator(A, nullptr));
+    PetscCall(offer_dense_products(A, parent_type, false));
     PetscCall(parent_.destroy(A));
     PetscFunctionReturn(PETSC_SUCCESS);
   }

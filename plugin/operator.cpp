@@ -10,29 +10,31 @@ constexpr const char* composed_name = "sptc_operator";
 
 }  // namespace
 
-Operator::Operator(Options options) : Tracked(options) {}
+Operator::Operator(MatOptions options) : Tracked(options) {}
 
 Operator::~Operator() { record(); }
 
-detail::Plan& Operator::plan(Mat block, bool transposed) {
+detail::Plan& Operator::plan(Mat block, bool transposed, bool dense) {
   const Version now{object(block)->id, block->nonzerostate, object(block)->state};
   if (now.id != version_.id || now.pattern != version_.pattern) {
-    release_formats();
+    pattern_changed();
   } else if (now.values != version_.values) {
     values_changed();
   }
   version_ = now;
   const Precision precision = precision_in_force(options().precision);
-  return plans_
-      .try_emplace({transposed, precision}, Options{options().method, precision}, transposed)
-      .first->second;
+  const Options asked{dense ? options().spmm_method : options().method, precision,
+                      options().reorder};
+  return plans_.try_emplace({dense, transposed, precision}, asked, transposed).first->second;
 }
 
 std::vector<Use> Operator::uses() const {
   std::vector<Use> all;
   if (off_diagonal) return all;
-  for (const auto& [kind, plan] : plans_)
-    all.push_back({kind.first, kind.second, plan.report(), plan.own_products()});
+  for (const auto& [kind, plan] : plans_) {
+    const auto [dense, transposed, precision] = kind;
+    all.push_back({transposed, precision, plan.report(), plan.own_products(), false, dense});
+  }
   return all;
 }
 
@@ -40,8 +42,13 @@ void Operator::values_changed() {
   for (auto& [kind, plan] : plans_) plan.values_changed();
 }
 
-void Operator::release_formats() {
+void Operator::pattern_changed() {
   for (auto& [kind, plan] : plans_) plan.pattern_changed();
+}
+
+void Operator::release_formats() {
+  pattern_changed();
+  dense_work.release_buffers();
 }
 
 PetscErrorCode find_operator(Mat A, OperatorPtr* found) {
@@ -57,7 +64,7 @@ PetscErrorCode get_operator(Mat A, OperatorPtr* found) {
   PetscFunctionBegin;
   PetscCall(find_operator(A, found));
   if (*found) PetscFunctionReturn(PETSC_SUCCESS);
-  Options options;
+  MatOptions options;
   PetscCall(read_mat_options(A, &options));
   *found = std::make_shared<Operator>(options);
   PetscCall(set_operator(A, *found));

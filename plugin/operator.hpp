@@ -4,9 +4,11 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 
 #include <sptc/spmv/plan.hpp>
 
+#include "dense/work.hpp"
 #include "summary.hpp"
 
 namespace sptc::plugin {
@@ -22,14 +24,14 @@ class Operator final : public Tracked {
     PetscObjectState values = -1;
   };
 
-  /// Whether it is transposed, and the precision asked for.
-  using Kind = std::pair<bool, Precision>;
+  /// Whether it is with a dense matrix, whether it is transposed, and the precision asked for.
+  using Kind = std::tuple<bool, bool, Precision>;
 
-  explicit Operator(Options options);
+  explicit Operator(MatOptions options);
   ~Operator() override;
 
   /// The plan for this orientation and the precision in force, told of any change to the block.
-  detail::Plan& plan(Mat block, bool transposed);
+  detail::Plan& plan(Mat block, bool transposed, bool dense = false);
   const std::map<Kind, detail::Plan>& plans() const { return plans_; }
   void values_changed();
   void release_formats() override;
@@ -37,8 +39,10 @@ class Operator final : public Tracked {
 
   /// Whether it serves the off-diagonal block of a parallel matrix, which no report shows.
   bool off_diagonal = false;
+  DenseWork dense_work;
 
  private:
+  void pattern_changed();
   void forget_uses() override { plans_.clear(); }
 
   Version version_;

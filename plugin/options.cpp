@@ -59,13 +59,22 @@ PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* pr
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode read_mat_options(Mat A, Options* options, detail::Operation operation) {
+PetscErrorCode read_mat_options(Mat A, MatOptions* options, detail::Operation operation) {
   std::optional<std::string> text;
 
   PetscFunctionBegin;
   PetscCall(find_option(object(A), "-mat_sptc_method", &text));
   if (text) PetscCall(guarded([&] { options->method = detail::parse_method(*text, operation); }));
   PetscCall(read_precision(object(A), "-mat_sptc_precision", &options->precision));
+  if (operation == detail::Operation::stencil) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(find_option(object(A), "-mat_sptc_spmm_method", &text));
+  if (text)
+    PetscCall(
+        guarded([&] { options->spmm_method = parse_method(*text, detail::Operation::spmm); }));
+  auto reorder = static_cast<PetscBool>(options->reorder);
+  PetscCall(PetscOptionsGetBool(object(A)->options, object(A)->prefix, "-mat_sptc_reorder",
+                                &reorder, nullptr));
+  options->reorder = reorder == PETSC_TRUE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -79,7 +88,7 @@ PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name,
 }
 
 PetscErrorCode describe_mat_options(OptionItems items, const char* methods,
-                                    const Options& options) {
+                                    const MatOptions& options) {
   PetscFunctionBegin;
   PetscCall(describe_option(items, "-mat_sptc_method", methods, name(options.method)));
   PetscCall(describe_option(items, "-mat_sptc_precision",

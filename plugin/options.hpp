@@ -10,15 +10,21 @@
 
 namespace sptc::plugin {
 
+/// A matrix's; `method` is for products with one vector.
+struct MatOptions : Options {
+  Method spmm_method = Method::automatic;
+};
+
 /// The option's value for this object, or for the whole program if the object is null.
 PetscErrorCode find_option(PetscObject owner, const char* name, std::optional<std::string>* value);
 
 /// These leave the result alone if the option is absent; a bad value is an error naming the good.
 PetscErrorCode read_precision(PetscObject owner, const char* name, Precision* precision);
-PetscErrorCode read_mat_options(Mat A, Options* options,
+PetscErrorCode read_mat_options(Mat A, MatOptions* options,
                                 detail::Operation operation = detail::Operation::spmv);
 /// Shows the matrix's options under -help.
-PetscErrorCode describe_mat_options(OptionItems items, const char* methods, const Options& options);
+PetscErrorCode describe_mat_options(OptionItems items, const char* methods,
+                                    const MatOptions& options);
 
 /// Shows an option under -help. PETSc's macros expect the first parameter to have this name.
 PetscErrorCode describe_option(OptionItems PetscOptionsObject, const char* name, const char* text,

@@ -45,7 +45,7 @@ PetscErrorCode pass_settings(PC pc) {
 }
 
 /// A DM or the program may have made the levels, in which case they derive from no matrix of ours.
-PetscErrorCode adopt_levels(PC inner, const Options& options) {
+PetscErrorCode adopt_levels(PC inner, const MatOptions& options) {
   PetscInt levels = 0;
 
   PetscFunctionBegin;
@@ -82,7 +82,7 @@ PetscErrorCode forward(PC pc, Arguments... arguments) {
 
 PetscErrorCode set_up(PC pc) {
   PC inner = wrapper_of(pc).inner;
-  Options options;
+  MatOptions options;
   OperatorPtr op;
 
   PetscFunctionBegin;

@@ -29,7 +29,9 @@ Registry& registry() {
 }
 
 std::string kind_of(const Use& use) {
-  return use.transposed ? "transposed products" : use.fused ? "fused products" : "products";
+  return std::string(use.transposed ? "transposed " : "") + (use.dense   ? "dense products"
+                                                             : use.fused ? "fused products"
+                                                                         : "products");
 }
 
 PetscErrorCode print_summary() {
@@ -54,14 +56,16 @@ PetscErrorCode print_summary() {
 
 }  // namespace
 
-Tracked::Tracked(Options options) : options_(options), number_(registry().enrolled++) {
+Tracked::Tracked(MatOptions options) : options_(options), number_(registry().enrolled++) {
   registry().live.insert(this);
 }
 
 Tracked::~Tracked() { registry().live.erase(this); }
 
-void Tracked::set_options(const Options& options) {
-  if (options.method == options_.method && options.precision == options_.precision) return;
+void Tracked::set_options(const MatOptions& options) {
+  if (options.method == options_.method && options.precision == options_.precision &&
+      options.spmm_method == options_.spmm_method && options.reorder == options_.reorder)
+    return;
   record();
   forget_uses();
   options_ = options;
@@ -135,9 +139,10 @@ PetscErrorCode view_reports(const Tracked& matrix, PetscViewer viewer) {
     }
   }
   if (matrix.staged_products > 0) {
-    text +=
-        "sptc, warning: " + std::to_string(matrix.staged_products) +
-        " products copied vectors to the GPU and back; vectors of type kokkos would stay there\n";
+    text += "sptc, warning: " + std::to_string(matrix.staged_products) +
+            " products copied vectors to the GPU and back; vectors of type kokkos, and matrices of "
+            "type "
+            "densecuda, would stay there\n";
   }
   // Line by line, so that each is indented.
   std::istringstream lines(text);

@@ -6,7 +6,7 @@
 
 #include <sptc/report.hpp>
 
-#include "petsc_versions.hpp"
+#include "options.hpp"
 
 namespace sptc::plugin {
 
@@ -17,18 +17,19 @@ struct Use {
   Report report;
   std::int64_t own_products;  ///< those that were not left to PETSc
   bool fused = false;
+  bool dense = false;  ///< with a dense matrix
 };
 
 /// A derived class calls `record` when it is destroyed.
 class Tracked {
  public:
-  explicit Tracked(Options options);
+  explicit Tracked(MatOptions options);
   Tracked(const Tracked&) = delete;
   Tracked& operator=(const Tracked&) = delete;
   virtual ~Tracked();
 
-  const Options& options() const { return options_; }
-  void set_options(const Options& options);
+  const MatOptions& options() const { return options_; }
+  void set_options(const MatOptions& options);
   /// Notes how the summary is to name the matrix, the first time that it is called.
   void name_after(Mat A);
 
@@ -44,7 +45,7 @@ class Tracked {
  private:
   virtual void forget_uses() = 0;
 
-  Options options_;
+  MatOptions options_;
   std::int64_t number_;
   std::string label_;
 };

@@ -14,6 +14,9 @@ add_library(sptc_plain OBJECT
   sptc/mma/fibers.cpp
   sptc/options.cpp
   sptc/report.cpp
+  sptc/spmm/balance.cpp
+  sptc/spmm/chooser.cpp
+  sptc/spmm/tiles/heights.cpp
   sptc/spmv/chooser.cpp
   sptc/spmv/narrowing.cpp
   sptc/spmv/patterns/host.cpp
@@ -47,6 +50,19 @@ sptc_set_warnings(sptc_plain)
 add_library(sptc SHARED
   $<TARGET_OBJECTS:sptc_plain>
   sptc/detail/sort.cpp
+  sptc/spmm/condensed/condensed.cpp
+  sptc/spmm/matched/matched.cpp
+  sptc/spmm/moves.cpp
+  sptc/spmm/panels.cpp
+  sptc/spmm/rows/rows.cpp
+  sptc/spmm/sample.cpp
+  sptc/spmm/schedule.cpp
+  sptc/spmm/staging.cpp
+  sptc/spmm/tiles/tiles.cpp
+  sptc/spmm/windows/condensing.cpp
+  sptc/spmm/windows/reorder.cpp
+  sptc/spmm/windows/values.cpp
+  sptc/spmm/windows/window_format.cpp
   sptc/spmv/handle_state.cpp
   sptc/spmv/methods.cpp
   sptc/spmv/oriented.cpp
@@ -66,8 +82,15 @@ add_library(sptc SHARED
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
+  sptc/spmm/condensed/launch.cpp
+  sptc/spmm/launch_pieces.cpp
+  sptc/spmm/matched/launch.cpp
+  sptc/spmm/rows/launch.cpp
+  sptc/spmm/tiles/launch.cpp
+  sptc/spmm/windows/launch.cpp
   sptc/spmv/patterns/launch.cpp
   sptc/spmv/sliced/launch.cpp
+  sptc/spmv/sliced/launch_several.cpp
   sptc/spmv/strips/launch.cpp
   sptc/stencil/band/launch.cpp
   sptc/stencil/band/launch_resident.cpp
@@ -98,5 +121,5 @@ endif()
 
 # The public headers are those at the top; the others come along for their templates.
 install(DIRECTORY sptc DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(strips|sliced|patterns|band|direct|march|matrix|halo)$" EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(spmm|strips|sliced|patterns|band|direct|march|matrix|halo)$" EXCLUDE)
 install(FILES sptc/mma/inputs.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sptc/mma)

@@ -18,6 +18,10 @@ add_executable(sptc-library-tests
   io/matrix_market_test.cpp
   mma/emulator_test.cpp
   mma/instructions_test.cpp
+  spmm/accuracy_test.cpp
+  spmm/choices_test.cpp
+  spmm/formats_test.cpp
+  spmm/several.cpp
   spmv/accuracy_test.cpp
   spmv/chooser_test.cpp
   spmv/handle_test.cpp
@@ -26,6 +30,8 @@ add_executable(sptc-library-tests
   spmv/shapes_test.cpp
   support/kokkos_main.cpp
   support/product.cpp)
+# Optimising Kokkos Kernels' products with several vectors would take minutes.
+set_source_files_properties(spmv/handle_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 sptc_add_kernels(sptc-library-tests mma/probe.cpp spmv/on_any_shape.cpp)
 target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc ZLIB::ZLIB LibLZMA::LibLZMA)
 sptc_set_warnings(sptc-library-tests)
@@ -98,6 +104,7 @@ if(SPTC_ENABLE_PETSC)
   sptc_set_warnings(sptc_petsc_test_support)
   add_executable(sptc-plugin-tests
     plugin/changes_test.cpp
+    plugin/dense_test.cpp
     plugin/derived_test.cpp
     plugin/main.cpp
     plugin/products_test.cpp
@@ -116,6 +123,8 @@ if(SPTC_ENABLE_PETSC)
   set(settings --gtest_brief=1 -use_gpu_aware_mpi 0)
   sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings})
   sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
+  sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
+  sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
   sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings})
   sptc_add_mpi_test(grid-examples "1;2" ${programs} grid ${PROJECT_BINARY_DIR} LAUNCHER)
 endif()

@@ -29,6 +29,13 @@ bench() {
   must_fail "$build/bin/sptc-bench" spmv small.mtx --csv small.mtx
   expect 'will not write over'
 
+  "$build/bin/sptc-bench" spmm small.mtx block:cube:0 --method rows,matched --precision f16 --n 3 --csv r.csv >out
+  expect '^spmm,"small.mtx",file,3,3,5,3,right,f16,matched,matched,[^,]*,[0-9.e-]+,.*sparse tensor cores' r.csv
+  "$build/bin/sptc-bench" spmm small.mtx --method tiles,auto --reorder >out
+  expect '^ +32 left +fp64 +tiles '
+  must_fail "$build/bin/sptc-bench" spmm small.mtx --method matched
+  expect 'matched cannot give precision fp64'
+
   "$build/bin/sptc-bench" stencil heat2d:1:20 --method swapped,direct --precision f16 --csv r.csv >out
   expect '^stencil,"heat2d:1:20",heat,400,400,3600,7,left,f16,swapped,swapped,' r.csv
   "$build/bin/sptc-bench" stencil star3d:2:9 --n 2 --fields 2 --variable --source --periodic --layout right >out
@@ -63,6 +70,30 @@ plugin() {
     solve "$plugin" -petsc_binary small.dat -mat_view >out
     expect 'row 1: \(0, -1\.\) +\(1, 4\.\)'
   fi
+}
+
+many() {
+  local ours=(-dll_append "$build/lib/libsptc_petsc.so" -mat_type aijsptc -n 5 -columns 3)
+  example solve-many "${ours[@]}" -mat_sptc_spmm_method condensed
+  expect '3 right-hand sides.* residual [0-9.]+e-(09|1[0-9])'
+  expect '125 x 125: .* dense products by condensed in fp64'
+  example solve-many "${ours[@]}" -versus aij -mat_sptc_spmm_method matched -mat_sptc_precision f16
+  expect 'the results differ by [0-9.]+e-0[45]'
+}
+
+# SLEPc's own tutorial, if it is installed.
+slepc() {
+  local tutorials=(/usr/share/slepc/*/share/slepc/examples/src/eps/tutorials/ex2.c)
+  local tutorial=${tutorials[0]}
+  if [ -n "${PETSC_DIR:-}" ] || [ ! -f "$tutorial" ]; then echo "the system has no SLEPc examples" && exit 77; fi
+  # shellcheck disable=SC2046
+  mpicc "$tutorial" -o ex2 $(pkg-config --cflags --libs slepc) -lm
+  local run=("${launcher[@]}" ./ex2 -n 9 -m 8 -eps_type lobpcg -eps_smallest_real -eps_nev 4 -bv_matmult mat -terse)
+  "${run[@]}" >stock
+  expect '0\.21850, 0\.50258, 0\.56580, 0\.84988' stock
+  "${run[@]}" -dll_append "$build/lib/libsptc_petsc.so" -mat_type aijsptc -mat_sptc_spmm_method tiles -sptc_summary >out
+  expect '0\.21850, 0\.50258, 0\.56580, 0\.84988'
+  expect '[0-9]+ dense products by tiles in fp64'
 }
 
 wave() {

@@ -12,7 +12,7 @@ struct Settings {
   std::vector<std::string> methods{"auto"};
   std::vector<std::string> precisions;
   std::string vectors;
-  std::string layout = "left";
+  std::string layout;
   std::string csv;
 };
 
@@ -20,6 +20,11 @@ struct SpmvSettings : Settings {
   std::vector<std::string> data;
   std::vector<std::string> classes;
   std::string save;
+};
+
+struct SpmmSettings : SpmvSettings {
+  std::vector<int> widths;
+  bool reorder = false;
 };
 
 struct StencilSettings : Settings {
@@ -40,6 +45,7 @@ struct HaloSettings {
 
 /// They return the number of inputs that failed.
 int run(const SpmvSettings& settings);
+int run(const SpmmSettings& settings);
 int run(const StencilSettings& settings);
 int run(const HaloSettings& settings);
 

@@ -18,6 +18,24 @@ inline void require(cusparseStatus_t status) {
   }
 }
 
+inline auto start_cusparse() {
+  cusparseHandle_t library;
+  require(cusparseCreate(&library));
+  auto owner = owned(library, cusparseDestroy);
+  require(cusparseSetStream(library, Exec().cuda_stream()));
+  return owner;
+}
+
+template <class CrsMatrix>
+auto describe_csr(const CrsMatrix& A, void* values, cudaDataType type) {
+  cusparseSpMatDescr_t matrix;
+  require(cusparseCreateCsr(&matrix, A.numRows(), A.numCols(), A.nnz(),
+                            const_cast<int*>(A.graph.row_map.data()), A.graph.entries.data(),
+                            values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                            CUSPARSE_INDEX_BASE_ZERO, type));
+  return owned(matrix, cusparseDestroySpMat);
+}
+
 /// Multiplies `values`, of type `input`, by `x` and by `alpha` into p.y.
 template <class Scalar>
 double time_cusparse(const Problem<Scalar>& p, Tolerance tolerance, cudaDataType input,
@@ -25,10 +43,7 @@ double time_cusparse(const Problem<Scalar>& p, Tolerance tolerance, cudaDataType
   constexpr cudaDataType output = sizeof(Scalar) == 8 ? CUDA_R_64F : CUDA_R_32F;
   constexpr auto plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
   const Scalar beta = 0;
-  cusparseHandle_t library;
-  require(cusparseCreate(&library));
-  const auto library_owner = owned(library, cusparseDestroy);
-  require(cusparseSetStream(library, Exec().cuda_stream()));
+  const auto library = start_cusparse();
   cusparseDnVecDescr_t in, out;
   require(cusparseCreateDnVec(&in, p.A.numCols(), x, input));
   const auto in_owner = owned(in, cusparseDestroyDnVec);
@@ -37,14 +52,10 @@ double time_cusparse(const Problem<Scalar>& p, Tolerance tolerance, cudaDataType
 
   double best = std::numeric_limits<double>::infinity();
   for (const auto algorithm : {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}) {
-    cusparseSpMatDescr_t matrix;
-    require(cusparseCreateCsr(&matrix, p.A.numRows(), p.A.numCols(), p.A.nnz(),
-                              const_cast<int*>(p.A.graph.row_map.data()), p.A.graph.entries.data(),
-                              values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                              CUSPARSE_INDEX_BASE_ZERO, input));
-    const auto matrix_owner = owned(matrix, cusparseDestroySpMat);
+    const auto matrix = describe_csr(p.A, values, input);
     const auto call = [&](auto function, auto last) {
-      require(function(library, plain, &alpha, matrix, in, &beta, out, output, algorithm, last));
+      require(function(library.get(), plain, &alpha, matrix.get(), in, &beta, out, output,
+                       algorithm, last));
     };
     std::size_t bytes = 0;
     call(cusparseSpMV_bufferSize, &bytes);
@@ -64,22 +75,32 @@ Kokkos::View<std::uint16_t*, Device> narrowed(const View& from, double factor) {
   const Kokkos::View<std::uint16_t*, Device> to("sptc::bench::narrow", from.size());
   Kokkos::parallel_for(
       "sptc::bench::narrow", from.size(), KOKKOS_LAMBDA(std::size_t i) {
-        to(i) = Input::narrow(static_cast<float>(from(i) * factor));
+        to(i) = Input::narrow(static_cast<float>(from.data()[i] * factor));
       });
   return to;
 }
 
 /// One scale for the whole matrix keeps f16 in range.
-template <class Input>
-double time_cusparse_16_bit(const Problem<float>& p, sptc::Precision precision, cudaDataType type) {
+struct Scale {
+  double largest = 0;
+  double alpha = 1;
+};
+
+template <class View>
+Scale scale_of(const View& values) {
   double largest = 0;
   Kokkos::parallel_reduce(
-      "sptc::bench::largest", p.A.values.size(),
+      "sptc::bench::largest", values.size(),
       KOKKOS_LAMBDA(std::size_t e, double& most) {
-        if (isfinite(p.A.values(e))) most = fmax(most, fabs(double{p.A.values(e)}));
+        if (isfinite(values(e))) most = fmax(most, fabs(double{values(e)}));
       },
       Kokkos::Max<double>(largest));
-  const double alpha = std::ldexp(1.0, largest > 0 ? std::ilogb(largest) - 14 : 0);
+  return {largest, std::ldexp(1.0, largest > 0 ? std::ilogb(largest) - 14 : 0)};
+}
+
+template <class Input>
+double time_cusparse_16_bit(const Problem<float>& p, sptc::Precision precision, cudaDataType type) {
+  const auto [largest, alpha] = scale_of(p.A.values);
   const auto values = narrowed<Input>(p.A.values, 1 / alpha);
   const auto x = narrowed<Input>(p.x, 1);
   return time_cusparse(p, Tolerance(precision), type, values.data(), x.data(),

@@ -25,14 +25,6 @@ std::vector<std::array<int, 3>> neighbourhood(int points) {
 
 }  // namespace
 
-double random_factor(std::uint64_t key) {
-  // SplitMix64.
-  std::uint64_t bits = (key + 1) * 0x9E3779B97F4A7C15U;
-  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9U;
-  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBU;
-  return 0.5 + static_cast<double>((bits ^ (bits >> 31)) >> 11) * 0x1p-53;
-}
-
 Matrix grid_operator(int points, int side) {
   if (points != 5 && points != 7 && points != 27) {
     throw std::invalid_argument("the valid counts of points are 5, 7 and 27");

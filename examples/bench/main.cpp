@@ -20,19 +20,37 @@ void declare_common_options(CLI::App& command, Settings& s, const std::string& m
                              "auto (default), " + methods + "; or several, by commas"));
   as_list(command.add_option("--precision", s.precisions,
                              "fp64 (default), fp32, tf32, f16, bf16; likewise"));
-  command.add_option("--layout", s.layout, "Of a grid; it makes no difference to one vector")
+  command.add_option("--layout", s.layout, "Of a grid, or of several vectors; left is by columns")
       ->check(CLI::IsMember({"left", "right"}));
   command.add_option("--csv", s.csv, "Also write the results to this file");
 }
 
-void declare_options(CLI::App& spmv, SpmvSettings& s) {
-  declare_common_options(spmv, s, "tune, csr, sliced, patterns, strips");
-  as_list(spmv.add_option("--data", s.data, "Folders of .mtx and .msh files for the suite"))
+void declare_matrix_options(CLI::App& command, SpmvSettings& s, const std::string& methods) {
+  declare_common_options(command, s, "tune, csr, sliced, patterns, strips" + methods);
+  as_list(command.add_option("--data", s.data, "Folders of .mtx and .msh files for the suite"))
       ->check(CLI::ExistingDirectory)
       ->needs("--suite");
-  as_list(spmv.add_option("--class", s.classes, "Keep only the inputs of these classes"))
+  as_list(command.add_option("--class", s.classes, "Keep only the inputs of these classes"))
       ->check(CLI::IsMember(
           {"constant", "variable", "symmetric", "block", "mesh", "graph", "collection", "file"}));
+  command.footer(std::string("Inputs:\n") + input_forms);
+}
+
+void declare_options(CLI::App& spmm, SpmmSettings& s) {
+  declare_matrix_options(spmm, s, ", rows, tiles, condensed, matched");
+  spmm.add_option(
+          "--vectors", s.vectors,
+          "The type of x; by default f16 at precision f16, and fp32 at the others below fp64. "
+          "The default layout is left for fp64, and else right")
+      ->check(CLI::IsMember({"fp64", "fp32", "f16"}));
+  as_list(spmm.add_option("--n", s.widths,
+                          "The numbers of vectors; by default 8,32 by columns and 32,128 by rows"))
+      ->check(CLI::PositiveNumber);
+  spmm.add_flag("--reorder", s.reorder, "Let the tensor-core methods group similar rows");
+}
+
+void declare_options(CLI::App& spmv, SpmvSettings& s) {
+  declare_matrix_options(spmv, s, "");
   spmv.add_option("--vectors", s.vectors,
                   "The type of x and y; by default fp32 below precision fp64")
       ->check(CLI::IsMember({"fp64", "fp32"}));
@@ -40,7 +58,6 @@ void declare_options(CLI::App& spmv, SpmvSettings& s) {
   spmv.add_option("--save", s.save,
                   "Write the one input in PETSc's binary format, and time nothing")
       ->excludes("--csv");
-  spmv.footer(std::string("Inputs:\n") + input_forms);
 }
 
 void declare_options(CLI::App& stencil, StencilSettings& s) {
@@ -74,14 +91,17 @@ int run_command(int argc, char** argv) {
   CLI::App app("Times sptc's products against their rivals, and checks every result.",
                "sptc-bench");
   SpmvSettings spmv;
+  SpmmSettings spmm;
   StencilSettings stencil;
   HaloSettings halo;
   declare_options(*app.add_subcommand("spmv", "A sparse matrix times one vector"), spmv);
+  declare_options(*app.add_subcommand("spmm", "A sparse matrix times several vectors"), spmm);
   declare_options(*app.add_subcommand("stencil", "A stencil on a grid"), stencil);
   declare_options(*app.add_subcommand("halo", "Packing and unpacking a stencil's halo"), halo);
   app.require_subcommand(1);
   CLI11_PARSE(app, argc, argv);
   if (app.got_subcommand("halo")) return run(halo) == 0 ? 0 : 1;
+  if (app.got_subcommand("spmm")) return run(spmm) == 0 ? 0 : 1;
   return (app.got_subcommand("spmv") ? run(spmv) : run(stencil)) == 0 ? 0 : 1;
 }
 

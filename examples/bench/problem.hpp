@@ -41,48 +41,52 @@ struct Problem {
   void poison() const { Kokkos::deep_copy(y, std::numeric_limits<Scalar>::quiet_NaN()); }
 };
 
-/// The worst error of y as a share of the contract's bound; Inf for a wrong NaN. The reference
+/// The error of one result as a share of the contract's bound; Inf for a wrong NaN. The reference
 /// carries its own rounding errors along, which makes it about twice as precise as fp64.
-/// `scale`, if larger, stands in for each row's largest entry in the underflow term.
+/// `scale`, if larger, stands in for the row's largest entry in the underflow term.
+template <class CrsMatrix, class Input>
+KOKKOS_FUNCTION double error_share(const CrsMatrix& A, int row, const Input* x, std::int64_t stride,
+                                   double y, Tolerance tolerance, double scale) {
+  constexpr double tiny = sizeof(typename CrsMatrix::value_type) == 8 ? 0x1p-1022 : 0x1p-126;
+  double sum = 0;
+  double lost = 0;
+  double size = 0;
+  double largest = scale;
+  const int begin = A.graph.row_map(row);
+  const int end = A.graph.row_map(row + 1);
+  for (int e = begin; e < end; ++e) {
+    const double a = A.values(e);
+    const double b = x[A.graph.entries(e) * stride];
+    const double product = fma(a, b, 0.0);
+    const double next = sum + product;
+    const double taken = next - sum;
+    lost += fma(a, b, -product) + ((sum - (next - taken)) + (product - taken));
+    sum = next;
+    size += fabs(product);
+    largest = fmax(largest, fabs(a));
+  }
+  const double bound = (3 * tolerance.input + (end - begin) * tolerance.sum) * size +
+                       (end - begin) * (tolerance.underflow * largest * 1.5 + tiny) + tiny;
+  const double share = fabs((y - sum) - lost) / bound;
+  if (sum - sum != 0 && y - y != 0) return 0;
+  return share == share ? share : HUGE_VAL;
+}
+
 template <class Scalar>
-double worst_error(const Problem<Scalar>& p, Tolerance tolerance, double scale = 0) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  constexpr double tiny = std::numeric_limits<Scalar>::min();
+double worst_error(const Problem<Scalar>& p, Tolerance tolerance, double scale) {
   double worst = 0;
   Kokkos::parallel_reduce(
       "sptc::bench::check", Kokkos::RangePolicy<Exec>(0, p.A.numRows()),
       KOKKOS_LAMBDA(int row, double& most) {
-        double sum = 0;
-        double lost = 0;
-        double size = 0;
-        double largest = scale;
-        const int begin = p.A.graph.row_map(row);
-        const int end = p.A.graph.row_map(row + 1);
-        for (int e = begin; e < end; ++e) {
-          const double a = p.A.values(e);
-          const double b = p.x(p.A.graph.entries(e));
-          const double product = fma(a, b, 0.0);
-          const double next = sum + product;
-          const double taken = next - sum;
-          lost += fma(a, b, -product) + ((sum - (next - taken)) + (product - taken));
-          sum = next;
-          size += fabs(product);
-          largest = fmax(largest, fabs(a));
-        }
-        const double bound = (3 * tolerance.input + (end - begin) * tolerance.sum) * size +
-                             (end - begin) * (tolerance.underflow * largest * 1.5 + tiny) + tiny;
-        const double y = p.y(row);
-        const double share = fabs((y - sum) - lost) / bound;
-        const bool both_non_finite = sum - sum != 0 && y - y != 0;
-        if (!both_non_finite) most = fmax(most, share == share ? share : infinity);
+        most = fmax(most, error_share(p.A, row, p.x.data(), 1, p.y(row), tolerance, scale));
       },
       Kokkos::Max<double>(worst));
   return std::max(worst, 0.0);
 }
 
 /// Runs a product into a poisoned y and throws unless the result keeps the contract.
-template <class Scalar, class Product>
-double checked(const Problem<Scalar>& p, const std::string& who, Tolerance tolerance,
+template <class AnyProblem, class Product>
+double checked(const AnyProblem& p, const std::string& who, Tolerance tolerance,
                const Product& product, double scale = 0) {
   p.poison();
   product();

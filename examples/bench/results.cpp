@@ -54,11 +54,16 @@ void write_csv_header(std::ostream& out) {
 }
 
 void write_spmv(std::ostream& out, const Result& r) {
-  out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 9)
+  out << padded(sptc::name(r.requested.precision), 10) << padded(sptc::name(r.report.method), 10)
       << fixed(r.time_s * 1e6, 1, 11) << fixed(r.baseline_s * 1e6, 1, 12)
       << fixed(r.control_s * 1e6, 1, 11) << fixed(r.speedup(), 2, 8)
       << fixed(r.bytes / r.time_s * 1e-9, 1, 8) << "  " << r.input
       << (r.report.emulated ? " (emulated)" : "") << std::endl;
+}
+
+void write_spmm(std::ostream& out, const Result& r) {
+  out << std::setw(4) << r.n << ' ' << padded(r.layout, 7);
+  write_spmv(out, r);
 }
 
 void write_stencil(std::ostream& out, const Result& r) {
@@ -84,7 +89,10 @@ const Table halo_table{
     "ghosts steps messages   sent/kB packing/us added/us product/us with halo/us  input\n",
     write_halo};
 const Table spmv_table{
-    "precision method       time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
+    "precision method        time/us baseline/us control/us speedup    GB/s  input\n", write_spmv};
+const Table spmm_table{
+    "   n layout precision method        time/us baseline/us control/us speedup    GB/s  input\n",
+    write_spmm};
 const Table stencil_table{
     "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
 
@@ -143,13 +151,13 @@ void write_means(std::ostream& out, const std::vector<Result>& results) {
   std::map<std::string, std::vector<const Result*>> groups;
   for (const Result& r : results) {
     groups[padded(r.matrix_class, 12) + padded(sptc::name(r.requested.precision), 10) +
-           padded(sptc::name(r.requested.method), 9)]
+           padded(sptc::name(r.requested.method), 10) + fixed(r.n, 0, 4)]
         .push_back(&r);
   }
   if (results.empty()) return;
   out << "\nGeometric means of the speedup over " << results[0].baseline << ", on "
       << results[0].report.device
-      << "\nclass       precision requested inputs   mean  least control\n";
+      << "\nclass       precision requested    n inputs   mean  least control\n";
   for (const auto& [label, group] : groups) {
     double least = group[0]->speedup();
     for (const Result* r : group) least = std::min(least, r->speedup());

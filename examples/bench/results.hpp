@@ -17,7 +17,7 @@ struct Result {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t entries = 0;
-  int n = 1;  ///< a stencil's steps
+  int n = 1;  ///< the vectors, or a stencil's steps
   std::string layout = "left";
   sptc::Options requested;
   std::string vectors;
@@ -46,6 +46,7 @@ struct Table {
   void (*write)(std::ostream& out, const Result& result);
 };
 extern const Table spmv_table;
+extern const Table spmm_table;
 extern const Table stencil_table;
 extern const Table halo_table;
 
@@ -71,7 +72,7 @@ class Log {
   int failures_ = 0;
 };
 
-/// Geometric means for each class, method and precision.
+/// Geometric means for each class, method, precision and number of vectors.
 void write_means(std::ostream& out, const std::vector<Result>& results);
 
 }  // namespace bench

@@ -76,7 +76,7 @@ void time_rival([[maybe_unused]] const StencilInput& input, [[maybe_unused]] con
 template <class T>
 std::vector<Result> time_on(const StencilInput& input, const StencilSettings& settings,
                             Precision precision, const std::vector<Method>& methods) {
-  const Grids<T> grids(input, settings.layout == "left");
+  const Grids<T> grids(input, settings.layout != "right");
   const std::vector<Expected> samples = sample_results(input);
   Result control;
   control.operation = "stencil";
@@ -85,7 +85,7 @@ std::vector<Result> time_on(const StencilInput& input, const StencilSettings& se
   control.rows = control.columns = input.points() * input.stencil.fields;
   control.entries = input.points() * static_cast<std::int64_t>(input.stencil.terms.size());
   control.n = input.steps;
-  control.layout = settings.layout;
+  if (!settings.layout.empty()) control.layout = settings.layout;
   control.vectors = sizeof(T) == 8 ? "fp64" : sizeof(T) == 4 ? "fp32" : "f16";
   control.bytes = static_cast<double>(
       (2 * grids.x.size() + grids.source.size() + grids.coefficients.size()) * sizeof(T));

@@ -49,7 +49,7 @@ class StencilMatrix final : public Tracked {
   /// Whether it is transposed, the precision, whether it is on the GPU, and the degree.
   using Kind = std::tuple<bool, Precision, bool, int>;
 
-  explicit StencilMatrix(const Options& options) : Tracked(options) {}
+  explicit StencilMatrix(const MatOptions& options) : Tracked(options) {}
   ~StencilMatrix() override;
 
   std::vector<Use> uses() const override;

@@ -47,7 +47,7 @@ PetscErrorCode derive_entries(Mat A, const Request& request, std::optional<Entri
 PetscErrorCode get_product(Mat A, const Request& request, const Executor& executor,
                            ReadyProduct** found) {
   StencilMatrix& matrix = stencil_of(A);
-  const Options options{
+  const MatOptions options{
       matrix.options().method,
       request.degree() > 1 ? Precision::native : precision_in_force(matrix.options().precision)};
   ReadyProduct& ready =

@@ -51,7 +51,7 @@ PetscErrorCode duplicate_stencil(Mat A, MatDuplicateOption option, Mat* copy) {
 }
 
 PetscErrorCode read_stencil_options(Mat A) {
-  Options options = stencil_of(A).options();
+  MatOptions options = stencil_of(A).options();
 
   PetscFunctionBegin;
   PetscCall(read_mat_options(A, &options, detail::Operation::stencil));

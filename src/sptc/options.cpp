@@ -11,8 +11,9 @@ namespace sptc {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array method_names{"auto",   "csr",    "strips",   "swapped", "banded",
-                                  "direct", "sliced", "patterns", "tune"};
+constexpr std::array method_names{"auto",   "csr",       "strips",   "swapped", "banded",
+                                  "direct", "sliced",    "patterns", "tune",    "rows",
+                                  "tiles",  "condensed", "matched"};
 constexpr std::array precision_names{"native", "fp64", "fp32", "tf32", "f16", "bf16"};
 
 template <class Enum, class Names>
@@ -54,6 +55,12 @@ Method detail::parse_method(std::string_view text, Operation operation) {
   if (operation == Operation::spmv)
     return parse_name<M>(text, {M::automatic, M::csr, M::strips, M::sliced, M::patterns, M::tune},
                          "SpMV method");
+  if (operation == Operation::spmm) {
+    return parse_name<M>(text,
+                         {M::automatic, M::csr, M::strips, M::sliced, M::patterns, M::rows,
+                          M::tiles, M::condensed, M::matched, M::tune},
+                         "SpMM method");
+  }
   return parse_name<M>(text, {M::automatic, M::swapped, M::banded, M::direct}, "stencil method");
 }
 

@@ -1,4 +1,4 @@
-// y = alpha * op(A) * x + beta * y for a Kokkos Kernels CrsMatrix.
+// y = alpha * op(A) * x + beta * y for a Kokkos Kernels CrsMatrix, and one vector or several.
 #pragma once
 
 #include <sptc/detail/kokkos_versions.hpp>
@@ -25,8 +25,8 @@ class SpmvHandle {
   void reset() { state_.pattern_changed(); }
 
   /// Describes the latest product, and counts those of its kind: plain and transposed products
-  /// each have their own report.
-  Report report() const { return state_.report(); }
+  /// each have their own report, and so do those with one vector, with columns and with rows.
+  Report report() const { return state_.latest().report(); }
 
  private:
   friend detail::HandleState& detail::state_of(SpmvHandle* handle);
@@ -37,8 +37,9 @@ class SpmvHandle {
 /// `mode` is "N", "T", "C" (conjugate) or "H". With beta = 0 the old y is not read, and with
 /// alpha = 0 neither A nor x is. Work goes to `exec`, and a GPU is waited for only in set-up.
 ///
-/// sptc's kernels serve contiguous rank-1 Views of the matrix's own scalar type, float or double,
-/// in the default host space or in CUDA. All else goes to Kokkos Kernels, and the report says so.
+/// sptc's kernels serve contiguous rank-1 Views, and rank-2 Views of any layout, of the matrix's
+/// own scalar type, float or double, in the default host space or in CUDA. A rank-2 x may also be
+/// of Half. All else goes to Kokkos Kernels, and the report says so.
 ///
 /// Throws std::invalid_argument if the shapes disagree, x and y overlap, or the options cannot be
 /// met.
@@ -64,16 +65,17 @@ void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& 
   if (state.attach(key, typeid(Exec))) state.keep_alive(A);
 
   constexpr const char* wrong_types = detail::why_not_compiled<Exec, Matrix, X, Y>();
+  detail::Vectors vectors;
   const char* unserved = wrong_types;
-  if (Scalar(alpha) == Scalar(0)) unserved = "alpha is zero, so y is only scaled";
   if constexpr (wrong_types == nullptr) {
-    if (!x.span_is_contiguous() || !y.span_is_contiguous()) unserved = "x or y is strided";
+    unserved = state.classify(detail::shape_of(x), detail::shape_of(y), vectors);
     if (sizeof(typename Matrix::size_type) == 4 && key.entries > INT32_MAX) {
       unserved = "2^31 entries or more need 64-bit offsets";
     }
   }
+  if (Scalar(alpha) == Scalar(0)) unserved = "alpha is zero, so y is only scaled";
 
-  detail::HandleState::Slot& slot = state.select(transposed, unserved == nullptr);
+  detail::HandleState::Slot& slot = state.select(transposed, unserved == nullptr, vectors);
   const auto by_kokkos_kernels = [&](const Y& result) {
     detail::kokkos_kernels_spmv(exec, slot.kokkos_kernels, mode, Scalar(alpha), A, x, Scalar(beta),
                                 result);
@@ -86,24 +88,25 @@ void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& 
                                   sizeof(typename detail::RealOf<Scalar>::type),
                                   sizeof(typename Matrix::ordinal_type),
                                   device.gpu,
-                                  device.capability};
+                                  device.capability,
+                                  vectors};
     if (unserved != nullptr) {
       slot.plan.decline(problem, device.name, unserved);
     } else if constexpr (wrong_types == nullptr) {
       if (!slot.plan.postpones(problem, device.name)) {
-        slot.plan.prepare(exec, detail::csr_of(A), [&](void* spare) {
-          by_kokkos_kernels(Y(static_cast<Scalar*>(spare), y.layout()));
-        });
+        slot.plan.prepare(
+            exec, detail::csr_of(A),
+            [&](void* spare) { by_kokkos_kernels(Y(static_cast<Scalar*>(spare), y.layout())); },
+            vectors);
       }
     }
   }
   if constexpr (wrong_types == nullptr) {
-    if (slot.plan.has_format()) {
-      return slot.plan.apply(exec, {Scalar(alpha), x.data(), Scalar(beta), y.data(), y.data()});
-    }
+    if (slot.plan.apply(exec, {Scalar(alpha), x.data(), Scalar(beta), y.data(), y.data(), vectors}))
+      return;
   }
   by_kokkos_kernels(y);
-  slot.plan.count();
+  slot.plan.count(vectors);
 }
 
 /// The same, on the default instance of the matrix's execution space.

@@ -172,18 +172,18 @@ TEST(Tune, TimesEachMethodAtTheFirstProduct) {
   EXPECT_EQ(uses.run(1, true).analyses, 1);
 }
 
-TEST_F(Handle, LeavesSeveralVectorsToKokkosKernelsAndSaysSo) {
-  // More columns than the second dimension of a launch may have.
+TEST_F(Handle, TakesMoreColumnsThanALaunchMayHave) {
   constexpr int columns = 1048561;
   const Kokkos::View<double**, Kokkos::LayoutLeft, Device> B("B", 5, columns);
   const Kokkos::View<double**, Kokkos::LayoutLeft, Device> C("C", 5, columns);
   Kokkos::deep_copy(B, 3.0);
-  Kokkos::deep_copy(C, NAN);
-  sptc::spmv(&handle_, "N", 1.0, crs(identity(5)), B, 0.0, C);
-  const Vector result = to_vector(C);
-  EXPECT_EQ(std::count(result.begin(), result.end(), 3.0), 5 * columns);
-  EXPECT_EQ(handle_.report().method, sptc::Method::csr);
-  EXPECT_THAT(handle_.report().reason, HasSubstr("several vectors"));
+  for (const auto method : {sptc::Method::csr, sptc::Method::automatic, sptc::Method::sliced}) {
+    Kokkos::deep_copy(C, NAN);
+    sptc::SpmvHandle handle({method});
+    sptc::spmv(&handle, "N", 1.0, crs(identity(5)), B, 0.0, C);
+    const Vector result = to_vector(C);
+    EXPECT_EQ(std::count(result.begin(), result.end(), 3.0), 5 * columns) << name(method);
+  }
 }
 
 TEST_F(Handle, LeavesStridedVectorsToKokkosKernelsAndKeepsItsFormat) {

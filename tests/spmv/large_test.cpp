@@ -65,6 +65,41 @@ TEST(Large, IdentityOfMoreThan2To24Rows) { check_size((1 << 24) + 1, 1); }
 
 TEST(Large, PaddingPasses2To31WhileTheEntriesDoNot) { check_size(62'000'000, 33); }
 
+void check_many_elements(bool by_columns) {
+  constexpr int rows = 17'000'000;
+  constexpr int count = 128;
+  constexpr std::size_t elements = std::size_t{rows} * count;
+  if (free_bytes() < 16 * elements) GTEST_SKIP() << "too little GPU memory";
+  const Crs A = ones_in_rows(rows, 2);
+  const auto layout = by_columns ? Kokkos::LayoutStride(rows, 1, count, rows)
+                                 : Kokkos::LayoutStride(rows, count, count, 1);
+  const Kokkos::View<float**, Kokkos::LayoutStride, Device> x("x", layout);
+  const Kokkos::View<float**, Kokkos::LayoutStride, Device> y("y", layout);
+  Kokkos::parallel_for(
+      Rows(0, elements), KOKKOS_LAMBDA(std::int64_t i) { x(i / count, i % count) = i % 61; });
+  using sptc::Method;
+  for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched,
+                            by_columns ? Method::sliced : Method::automatic}) {
+    sptc::SpmvHandle handle({method, by_columns ? sptc::Precision::f16 : sptc::Precision::tf32});
+    Kokkos::deep_copy(View(y.data(), elements), NAN);
+    sptc::spmv(&handle, "N", 1, A, x, 0, y);
+    std::int64_t wrong = 0;
+    Kokkos::parallel_reduce(
+        Rows(0, elements),
+        KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+          const std::int64_t row = i / count;
+          const std::int64_t first = 2 * row % rows * count + i % count;
+          if (y(row, i % count) != (1 + row % 7) * (first % 61 + (first + count) % 61)) ++sum;
+        },
+        wrong);
+    EXPECT_EQ(wrong, 0) << name(method);
+  }
+}
+
+TEST(Large, DenseRowsOfMoreThan2To31Elements) { check_many_elements(false); }
+
+TEST(Large, DenseColumnsOfMoreThan2To31Elements) { check_many_elements(true); }
+
 TEST(Large, AutoFallsBackWhenMemoryRunsOut) {
   constexpr int rows = 4'000'000;
   const Crs A = ones_in_rows(rows, 40);

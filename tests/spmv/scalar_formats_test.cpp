@@ -32,7 +32,11 @@ class ScalarFormats : public testing::TestWithParam<Runner> {
       const Matrix& first = matrices[0];
       const auto offsets = to_view<std::int64_t>(exec, first.offsets);
       const auto indices = to_view<int>(exec, first.indices);
-      const Vector x = random_vector(transposed ? first.rows : first.columns);
+      const std::int64_t inputs = transposed ? first.rows : first.columns;
+      const std::int64_t results = transposed ? first.columns : first.rows;
+      const int count = std::max(vectors_, 1);
+      const detail::Vectors vectors{vectors_, 8, {1, inputs}, {1, results}};
+      const Vector x = random_vector(inputs * count);
       const auto x_view = to_view<double>(exec, x);
       std::unique_ptr<detail::Format> format;
       sptc::Report report;
@@ -44,6 +48,7 @@ class ScalarFormats : public testing::TestWithParam<Runner> {
         if (!format) {
           detail::Request request{space,     csr,  transposed,
                                   precision, true, GetParam() == Runner::emulator};
+          request.vectors = vectors;
           format = survey_of(method, request);
           format->build(space);
         } else if (format->refresh(space, csr)) {
@@ -53,16 +58,21 @@ class ScalarFormats : public testing::TestWithParam<Runner> {
         }
         report.bytes_per_entry =
             static_cast<double>(format->describe(report)) / static_cast<double>(A.entries());
-        const auto y = to_view<double>(exec, Vector(transposed ? A.columns : A.rows, NAN));
-        format->apply(space, {1, x_view.data(), 0, nullptr, y.data()});
-        EXPECT_TRUE(
-            keeps_contract(transposed ? transpose(A) : A, x, to_vector(y), report.precision));
+        const auto y_view = to_view<double>(exec, Vector(results * count, NAN));
+        apply_format(*format, space, {1, x_view.data(), 0, y_view.data(), y_view.data(), vectors});
+        const Vector y = to_vector(y_view);
+        for (int c = 0; c < count; ++c) {
+          EXPECT_TRUE(keeps_contract(
+              transposed ? transpose(A) : A, {x.begin() + c * inputs, x.begin() + (c + 1) * inputs},
+              {y.begin() + c * results, y.begin() + (c + 1) * results}, report.precision));
+        }
       }
       return report;
     });
   }
 
   const Place place_ = GetParam() == Runner::gpu ? Place::gpu : Place::emulator;
+  int vectors_ = 0;  ///< for SpMM
 };
 
 std::string runner_name(const testing::TestParamInfo<Runner>& info) {
@@ -71,6 +81,17 @@ std::string runner_name(const testing::TestParamInfo<Runner>& info) {
 
 INSTANTIATE_TEST_SUITE_P(On, ScalarFormats,
                          testing::Values(Runner::cpu, Runner::emulator, Runner::gpu), runner_name);
+
+TEST_P(ScalarFormats, SeveralVectorsAtOnce) {
+  for (const int count : {2, 9}) {
+    vectors_ = count;
+    for (const Matrix& A : {laplacian(23, 9), in_blocks(laplacian(5, 4), 3),
+                            with_lengths({3, 0, 2500, 40, 1, 90}, 3000)}) {
+      run(Method::sliced, {A});
+      run(Method::patterns, {A});
+    }
+  }
+}
 
 template <class Function>
 Matrix mapped(Matrix A, const Function& function) {

@@ -146,6 +146,12 @@ Matrix in_blocks(const Matrix& matrix, int block) {
   return blocks;
 }
 
+Columns random_columns(std::int64_t rows, int count) {
+  Columns columns(count);
+  for (int c = 0; c < count; ++c) columns[c] = random_vector(rows, 1 + c);
+  return columns;
+}
+
 Vector ramp(std::int64_t size) {
   Vector vector(size);
   std::iota(vector.begin(), vector.end(), 1.0);

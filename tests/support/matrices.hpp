@@ -9,6 +9,7 @@ namespace test {
 
 using Matrix = sptc::detail::HostCsr<double>;
 using Vector = std::vector<double>;
+using Columns = std::vector<Vector>;
 
 /// Row by row; zeros are not stored.
 Matrix from_rows(const std::vector<Vector>& rows);
@@ -24,6 +25,7 @@ Matrix in_blocks(const Matrix& matrix, int block);
 
 /// Of either sign, and from 0.5 to 1.5 in size.
 Vector random_vector(std::int64_t size, unsigned seed = 1);
+Columns random_columns(std::int64_t rows, int count);
 /// x_j = 1 + j.
 Vector ramp(std::int64_t size);
 

@@ -49,14 +49,40 @@ struct Csr {
   ValueArray values;
 };
 
-/// y = alpha * op(A) * x + beta * addend, on contiguous vectors of the matrix's scalar type.
-/// The addend may be y, and is not read if beta is zero.
+/// Of a dense matrix, in elements.
+struct Strides {
+  std::int64_t row = 1;
+  std::int64_t column = 0;
+};
+
+/// The shape of x and y as dense matrices.
+struct Vectors {
+  std::int64_t count = 0;  ///< of columns; 0 for SpMV, on contiguous vectors
+  int x_bytes = 0;         ///< of an element: that of the matrix's scalar type, or 2 for Half
+  Strides x{};
+  Strides y{};
+
+  /// Whether each column is a vector that SpMV could take.
+  bool are_columns() const { return x.row == 1 && y.row == 1 && x_bytes != 2; }
+};
+
+/// y = alpha * op(A) * x + beta * addend, in the matrix's scalar type. The addend may be y, as it
+/// must in SpMM, and is not read if beta is zero.
 struct Operands {
   double alpha;
   const void* x;
   double beta;
   const void* addend;
   void* y;
+  Vectors vectors{};
+
+  /// The same product, with x and y narrowed to some of their columns.
+  Operands columns(std::int64_t first, std::int64_t count, int scalar_bytes) const {
+    void* part = static_cast<char*>(y) + first * vectors.y.column * scalar_bytes;
+    return {alpha, static_cast<const char*>(x) + first * vectors.x.column * vectors.x_bytes,
+            beta,  part,
+            part,  {count, vectors.x_bytes, vectors.x, vectors.y}};
+  }
 };
 
 }  // namespace sptc::detail

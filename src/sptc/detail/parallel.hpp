@@ -5,6 +5,7 @@
 #include <limits>
 
 #include <sptc/detail/csr.hpp>
+#include <sptc/detail/search.hpp>
 #include <sptc/detail/space.hpp>
 
 namespace sptc::detail {
@@ -19,6 +20,11 @@ template <class T, class Exec>
 Buffer<T, Exec> uninitialized(const Exec& exec, const char* label, std::int64_t size) {
   return Buffer<T, Exec>(Kokkos::view_alloc(exec, std::string(label), Kokkos::WithoutInitializing),
                          size);
+}
+
+template <class T, class Exec>
+Buffer<T, Exec> zeros(const Exec& exec, const char* label, std::int64_t size) {
+  return Buffer<T, Exec>(Kokkos::view_alloc(exec, std::string(label)), size);
 }
 
 template <class View>
@@ -76,21 +82,6 @@ struct Starts {
 
 template <class Exec>
 void sort_keys(const Exec& exec, const Buffer<std::uint64_t, Exec>& keys);
-
-/// The first i in [0, size) with sorted[i] >= value, or size.
-template <class Sorted, class Value>
-KOKKOS_FUNCTION std::int64_t first_not_below(const Sorted& sorted, std::int64_t size, Value value) {
-  std::int64_t low = 0;
-  while (low < size) {
-    const std::int64_t middle = low + (size - low) / 2;
-    if (sorted[middle] < value) {
-      low = middle + 1;
-    } else {
-      size = middle;
-    }
-  }
-  return low;
-}
 
 /// Owns signed indices, 32 bits wide if the largest fits.
 template <class Exec>

@@ -7,7 +7,7 @@
 
 namespace sptc::detail {
 
-enum class Operation { spmv, stencil };
+enum class Operation { spmv, spmm, stencil };
 
 /// Throws std::invalid_argument, listing the operation's methods, if the text names none of them.
 Method parse_method(std::string_view text, Operation operation);
@@ -16,6 +16,9 @@ Method parse_method(std::string_view text, Operation operation);
 constexpr bool is_forced(Method method) {
   return method != Method::automatic && method != Method::tune;
 }
+
+/// Whether it has no kernel for one vector by itself, which it takes as a matrix of one column.
+constexpr bool is_spmm_only(Method method) { return method >= Method::rows; }
 
 /// Never `native`. Throws std::invalid_argument if the scalar type is narrower than was asked for.
 Precision resolve(Precision precision, int scalar_bytes);

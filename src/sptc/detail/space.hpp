@@ -42,6 +42,18 @@ Device device_of(const Exec& exec) {
   }
 }
 
+/// For a kernel that is free of Kokkos. On the host, where the emulator runs it at once, this
+/// waits.
+template <class Exec>
+void* stream_of(const Exec& exec) {
+  if constexpr (is_gpu<Exec>) {
+    return exec.cuda_stream();
+  } else {
+    exec.fence();
+    return nullptr;
+  }
+}
+
 inline void wait_for(const Space& space) {
   std::visit([](const auto& exec) { exec.fence(); }, space);
 }

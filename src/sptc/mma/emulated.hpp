@@ -89,6 +89,13 @@ Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   return words;
 }
 
+template <class V>
+void store_once(void* address, const V& value) {
+  static_assert(sizeof(V) == 16);
+  require_alignment(address, sizeof(V));
+  std::memcpy(address, &value, sizeof(V));
+}
+
 inline void prefetch(const void* /*address*/) {}
 
 template <class Input>
@@ -98,6 +105,12 @@ std::uint32_t pack(const Array<float, Input::packed>& values) {
     word |= std::uint32_t{Input::narrow(values[e])} << (16 * e);
   }
   return word;
+}
+
+inline std::uint32_t round_for_tf32(std::uint32_t bits) {
+  const auto value = bit_cast<float>(bits);
+  if (std::isnan(value)) return Tf32::narrow(value);
+  return std::isnormal(value) && std::isfinite(Tf32::widen(bits + 0x1000U)) ? bits + 0x1000U : bits;
 }
 
 template <class Input>

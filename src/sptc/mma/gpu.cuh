@@ -99,6 +99,12 @@ SPTC_WARP Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   return w;
 }
 
+/// Writes 16 aligned bytes that nobody will read soon, so that the caches drop them first.
+template <class V>
+SPTC_WARP void store_once(void* address, const V& value) {
+  __stcs(static_cast<uint4*>(address), bit_cast<uint4>(value));
+}
+
 /// Starts to bring the 128 bytes around an address into L2.
 SPTC_WARP void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
@@ -115,6 +121,13 @@ SPTC_WARP std::uint32_t pack(const Array<float, Input::packed>& values) {
     asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(word) : "f"(values[0]));
   }
   return word;
+}
+
+/// Adds half a unit in tf32's last place, so that the tensor cores, which cut the low bits off, get
+/// the nearest value. Unlike `pack`, it never turns a finite value into Inf.
+SPTC_WARP std::uint32_t round_for_tf32(std::uint32_t bits) {
+  return __float_as_uint(
+      __fmaf_rz(__uint_as_float(bits & 0xFF800000U), 0x1p-11F, __uint_as_float(bits)));
 }
 
 template <class Input>

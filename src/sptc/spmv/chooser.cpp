@@ -34,21 +34,29 @@ std::int64_t csr_bytes(const Problem& problem) {
 
 std::string why_only_csr(const Problem& problem) {
   if (problem.gpu) return why_too_old(problem.capability);
+  if (problem.vectors.count > 0)
+    return "on the host, no other method is faster with several vectors";
   if (problem.entries >= least_host_entries) return "";
   return "on the host, fewer than " + std::to_string(least_host_entries) +
          " entries would not repay the set-up of another format";
 }
 
-Choice choose(Method requested, Precision precision, const Problem& problem,
-              const std::function<Survey(Method)>& survey) {
-  parse_method(name(requested), Operation::spmv);
+std::optional<Choice> settled_choice(Method requested, const Problem& problem) {
   if (is_forced(requested)) {
     const std::string age = problem.gpu ? why_too_old(problem.capability) : "";
     if (requested != Method::csr && !age.empty())
       throw std::invalid_argument("sptc: " + age + "; the methods that run here are auto and csr");
-    return {requested, "it was asked for"};
+    return Choice{requested, "it was asked for"};
   }
-  if (std::string reason = why_only_csr(problem); !reason.empty()) return {Method::csr, reason};
+  if (std::string reason = why_only_csr(problem); !reason.empty())
+    return Choice{Method::csr, reason};
+  return std::nullopt;
+}
+
+Choice choose(Method requested, Precision precision, const Problem& problem,
+              const std::function<Survey(Method)>& survey) {
+  parse_method(name(requested), Operation::spmv);
+  if (const auto choice = settled_choice(requested, problem)) return *choice;
 
   Survey patterns;
   if (!problem.gpu || problem.rows >= least_rows_for_patterns) patterns = survey(Method::patterns);

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
+#include <sptc/detail/csr.hpp>
 #include <sptc/detail/requests.hpp>
 
 namespace sptc::detail {
@@ -18,6 +20,7 @@ struct Problem {
   int index_bytes = 4;
   bool gpu = false;
   int capability = 0;  ///< 90 for sm_90
+  Vectors vectors{};
 };
 
 /// What a method's format would cost.
@@ -38,10 +41,17 @@ std::int64_t csr_bytes(const Problem& problem);
 /// Why `auto` takes `csr` whatever the entries are; empty if that depends on them.
 std::string why_only_csr(const Problem& problem);
 
+/// The choice, if the matrix's entries have no say in it. Throws std::invalid_argument if a forced
+/// method cannot run.
+std::optional<Choice> settled_choice(Method requested, const Problem& problem);
+
 /// Calls `survey` only for methods whose cost could change the choice. Throws
 /// std::invalid_argument if a forced method cannot run. It treats `tune` as `auto`.
 Choice choose(Method requested, Precision precision, const Problem& problem,
               const std::function<Survey(Method)>& survey);
+
+/// What a product counts for in the two numbers below.
+constexpr std::int64_t weight_of(const Vectors& vectors) { return 1 + vectors.count / 4; }
 
 /// Values must last for this many products to repay a refresh.
 constexpr int products_to_repay_refresh = 6;

@@ -1,4 +1,4 @@
-// What every SpMV method of sptc's own offers.
+// What every SpMV and SpMM method of sptc's own offers.
 #pragma once
 
 #include <memory>
@@ -20,6 +20,8 @@ struct Request {
   bool emulate = false;  ///< for tests: on the host, run the GPU's kernels even if they are scalar
   /// What one survey found out that another can use. Only one of their formats may be built.
   std::shared_ptr<void> shared{};
+  Vectors vectors{};  ///< of the first product
+  bool reorder = false;
 };
 
 /// One matrix in one method's format. A new object has only surveyed the matrix; `build` makes it
@@ -35,11 +37,18 @@ class Format {
   virtual void build(const Space& space) = 0;
   /// Takes new values in the same pattern. If it cannot, it is of no more use, and returns false.
   virtual bool refresh(const Space& space, const Csr& matrix) = 0;
+  /// If not, `apply` takes only one vector.
+  virtual bool takes_several() const { return false; }
+  /// Must come before an `apply` with several vectors. Returns whether it had to allocate.
+  virtual bool reserve(const Space& /*space*/, const Operands& /*operands*/) { return false; }
   /// Does not wait for the GPU, allocate or copy.
   virtual void apply(const Space& space, const Operands& operands) const = 0;
   /// Fills in precision, units, extra_bytes and, where they apply, emulated and underflows, and may
   /// add to the reason. Returns the bytes of matrix data that a product reads.
   virtual std::int64_t describe(Report& report) const = 0;
 };
+
+/// Takes several vectors one by one if the format cannot take them together.
+void apply_format(const Format& format, const Space& space, const Operands& operands);
 
 }  // namespace sptc::detail

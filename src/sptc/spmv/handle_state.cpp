@@ -13,14 +13,23 @@ std::string shape(std::int64_t rows, std::int64_t columns) {
   return std::to_string(rows) + " x " + std::to_string(columns);
 }
 
+/// Whether no elements lie between its own.
+bool is_dense(const VectorShape& v) {
+  return (v.rows - 1) * v.strides.row + (v.columns - 1) * v.strides.column < v.rows * v.columns;
+}
+
 bool overlap(const VectorShape& x, const VectorShape& y) {
   if (x.rows * x.columns == 0 || y.rows * y.columns == 0) return false;
-  const auto x_at = reinterpret_cast<std::uintptr_t>(x.data);
-  const auto y_at = reinterpret_cast<std::uintptr_t>(y.data);
+  const auto begin = [](const VectorShape& v) { return reinterpret_cast<std::uintptr_t>(v.data); };
   // Strided Views may interleave without sharing an element; only their first elements are tested.
-  return x_at < y_at + std::max<std::size_t>(y.contiguous_bytes, 1) &&
-         y_at < x_at + std::max<std::size_t>(x.contiguous_bytes, 1);
+  const auto end = [&](const VectorShape& v) {
+    return begin(v) + (is_dense(v) ? v.rows * v.columns * v.element_bytes : 1);
+  };
+  return begin(x) < end(y) && begin(y) < end(x);
 }
+
+/// The kinds of call, each of which may be transposed.
+enum Kind { one_vector, unserved, by_columns, by_rows, kinds };
 
 auto pattern_of(const MatrixKey& key) {
   return std::tie(key.rows, key.columns, key.entries, key.offsets, key.indices);
@@ -47,11 +56,9 @@ bool check_call(const char* mode, const MatrixKey& matrix, const VectorShape& x,
   return transposed;
 }
 
-HandleState::HandleState(Options options)
-    : slots_{{{{options, false}, {}},
-              {{options, true}, {}},
-              {{options, false}, {}},
-              {{options, true}, {}}}} {}
+HandleState::HandleState(Options options) {
+  for (int i = 0; i < 2 * kinds; ++i) slots_.push_back({{options, i % 2 == 1}, {}});
+}
 
 void HandleState::values_changed(bool other_array) {
 #ifdef KOKKOS_ENABLE_CUDA
@@ -87,8 +94,30 @@ bool HandleState::attach(const MatrixKey& key, std::type_index space) {
   return true;
 }
 
-HandleState::Slot& HandleState::select(bool transposed, bool served) {
-  latest_ = (transposed ? 1 : 0) + (served ? 0 : 2);
+const char* HandleState::classify(const VectorShape& x, const VectorShape& y,
+                                  Vectors& vectors) const {
+  if (x.columns == 0) return "x and y have no columns";
+  const Method method = slots_[0].plan.options().method;
+  const auto strides = [](const VectorShape& v) {
+    return v.rows > 1 ? v.strides : Strides{1, v.strides.column};
+  };
+  const Vectors all{x.columns, x.element_bytes, strides(x), strides(y)};
+  if (!is_spmm_only(method)) {
+    if (x.columns == 1 && all.are_columns()) return nullptr;
+    if (x.columns == 1 && x.element_bytes == y.element_bytes) return "x or y is strided";
+    if (is_forced(method) && method != Method::csr && !all.are_columns())
+      return "the method that was asked for takes only contiguous columns of the matrix's type";
+  }
+  vectors = all;
+  return nullptr;
+}
+
+HandleState::Slot& HandleState::select(bool transposed, bool served, const Vectors& vectors) {
+  const Kind kind = !served                 ? unserved
+                    : vectors.count == 0    ? one_vector
+                    : vectors.are_columns() ? by_columns
+                                            : by_rows;
+  latest_ = 2 * kind + (transposed ? 1 : 0);
   return slots_[latest_];
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <any>
-#include <array>
 #include <typeindex>
+#include <vector>
 
+#include <sptc/half.hpp>
 #include <sptc/spmv/plan.hpp>
 
 namespace sptc {
@@ -27,7 +28,8 @@ struct VectorShape {
   std::int64_t rows;
   std::int64_t columns;
   const void* data;
-  std::size_t contiguous_bytes;  ///< zero for a strided View
+  int element_bytes;
+  Strides strides;
 };
 
 /// Returns whether the mode transposes.
@@ -51,15 +53,18 @@ class HandleState {
   /// While the arrays live, no other matrix can take their addresses and pass for this one.
   void keep_alive(std::any matrix) { matrix_ = std::move(matrix); }
 
-  /// Calls that sptc's kernels cannot serve have slots of their own, so as to displace no format.
-  Slot& select(bool transposed, bool served);
-  const Report& report() const { return slots_[latest_].plan.report(); }
+  /// Describes the vectors if the call is an SpMM. Returns why sptc's kernels cannot serve it, or
+  /// null.
+  const char* classify(const VectorShape& x, const VectorShape& y, Vectors& vectors) const;
+  /// Each kind of call has a slot of its own, so as to displace no other's format.
+  Slot& select(bool transposed, bool served, const Vectors& vectors = {});
+  const Plan& latest() const { return slots_[latest_].plan; }
 
  private:
   MatrixKey key_;
   std::type_index space_ = typeid(void);
   std::any matrix_;
-  std::array<Slot, 4> slots_;
+  std::vector<Slot> slots_;
   std::size_t latest_ = 0;
 };
 
@@ -82,11 +87,11 @@ struct RealOf<Kokkos::complex<Real>> {
 template <class Exec, class Matrix, class X, class Y>
 constexpr const char* why_not_compiled() {
   using Scalar = typename Matrix::non_const_value_type;
-  if (int{X::rank} != 1) return "sptc has no kernels for several vectors at once";
+  using Input = typename X::non_const_value_type;
   if (!std::is_same_v<Scalar, float> && !std::is_same_v<Scalar, double>) {
     return "sptc's kernels take float and double only";
   }
-  if (!std::is_same_v<Scalar, typename X::non_const_value_type> ||
+  if (!(std::is_same_v<Scalar, Input> || (std::is_same_v<Input, Half> && int{X::rank} == 2)) ||
       !std::is_same_v<Scalar, typename Y::non_const_value_type>) {
     return "the matrix and the vectors have different scalar types";
   }
@@ -98,9 +103,10 @@ constexpr const char* why_not_compiled() {
 
 template <class View>
 VectorShape shape_of(const View& view) {
+  Strides strides{static_cast<std::int64_t>(view.stride(0)), 1};
+  if constexpr (int{View::rank} == 2) strides.column = static_cast<std::int64_t>(view.stride(1));
   return {static_cast<std::int64_t>(view.extent(0)), static_cast<std::int64_t>(view.extent(1)),
-          view.data(),
-          view.span_is_contiguous() ? view.size() * sizeof(typename View::value_type) : 0};
+          view.data(), sizeof(typename View::value_type), strides};
 }
 
 template <class Matrix>

@@ -1,4 +1,4 @@
-// The SpMV methods of sptc's own, and the choice among them by timing.
+// The SpMV and SpMM methods of sptc's own, and the choice among them.
 #pragma once
 
 #include <sptc/spmv/plan.hpp>
@@ -6,6 +6,10 @@
 namespace sptc::detail {
 
 std::unique_ptr<Format> survey_of(Method method, Request& request);
+
+/// Null if the choice is `csr`.
+std::unique_ptr<Format> build_chosen(Method requested, Request request, const Problem& problem,
+                                     Choice& choice);
 
 /// Builds each format that applies, one at a time, and keeps the fastest; null if that is `csr`.
 std::unique_ptr<Format> tune(Request request, const Problem& problem, const CsrProduct& csr_product,

@@ -62,7 +62,7 @@ Oriented<Exec> transpose(const Exec& exec, const Pattern& a) {
       exec, "sptc::transpose::indices", a.entries, KOKKOS_LAMBDA(std::int64_t i) {
         const auto e = static_cast<std::int64_t>(keys(i) & ((std::uint64_t{1} << entry_bits) - 1));
         t.origin.set(i, e);
-        t.indices.set(i, first_not_below(a.offsets, a.rows, e + 1) - 1);
+        t.indices.set(i, item_at(a.offsets, a.rows, e));
       });
   return t;
 }

@@ -1,6 +1,6 @@
 #include <sptc/spmv/plan.hpp>
 
-#include <map>
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -22,22 +22,27 @@ void Plan::values_changed() {
 bool Plan::postpones(const Problem& problem, const std::string& device) {
   if (options_.method != Method::automatic || !stale() || !why_only_csr(problem).empty())
     return false;
+  // A wide product repays a part of the cost by itself.
+  const std::int64_t ahead = weight_of(problem.vectors) - 1;
   if (state_ == State::new_values) {
-    if (std::max(age_, previous_age_) >= products_to_repay_refresh) return false;
+    const bool is_free = choice_.method == Method::rows && !transposed_;
+    if (is_free || std::max(age_ + ahead, previous_age_) >= products_to_repay_refresh) return false;
     const std::int64_t held = report_.extra_bytes;
     describe_csr(problem, device, "the values change too often to repay refreshing another format");
     report_.extra_bytes = held;
     return true;
   }
-  if (missed_ >= products_before_setup(problem)) return false;
+  if (missed_ + ahead >= products_before_setup(problem)) return false;
   describe_csr(problem, device,
                "too few products so far to repay the set-up of another format, which comes after " +
-                   std::to_string(products_to_repay_refresh + products_before_setup(problem)) +
+                   std::to_string((products_to_repay_refresh + products_before_setup(problem)) /
+                                  (ahead + 1)) +
                    " with the same values");
   return true;
 }
 
-void Plan::prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_product) {
+void Plan::prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
+                   const Vectors& vectors) {
   if (!stale()) return;
   const Region region("sptc::spmv::setup");
   wait_for(space);
@@ -47,55 +52,51 @@ void Plan::prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_
   } else {
     format_.reset();
     state_ = State::new_pattern;
-    analyse(space, matrix, csr_product);
+    analyse(space, matrix, csr_product, vectors);
     ++report_.analyses;
   }
-  if (format_) describe_format(matrix.pattern.entries);
+  if (format_) describe_format();
   wait_for(space);
   report_.setup_seconds += timer.seconds();
   state_ = State::ready;
 }
 
-void Plan::analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product) {
+void Plan::analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
+                   const Vectors& vectors) {
   const Pattern& a = matrix.pattern;
   const Device device = std::visit([](const auto& exec) { return device_of(exec); }, space);
-  const Problem problem{transposed_ ? a.columns : a.rows,
-                        transposed_ ? a.rows : a.columns,
-                        a.entries,
-                        matrix.values.element_bytes(),
-                        a.indices.element_bytes(),
-                        device.gpu,
-                        device.capability};
-  Request request{space, matrix, transposed_, resolve(options_.precision, problem.scalar_bytes),
+  problem_ = {transposed_ ? a.columns : a.rows,
+              transposed_ ? a.rows : a.columns,
+              a.entries,
+              matrix.values.element_bytes(),
+              a.indices.element_bytes(),
+              device.gpu,
+              device.capability,
+              vectors};
+  report_.device = device.name;
+  Request request{space, matrix, transposed_, resolve(options_.precision, problem_.scalar_bytes),
                   is_forced(options_.method)};
-  std::map<Method, std::unique_ptr<Format>> surveyed;
-  const auto candidate = [&](Method method) -> std::unique_ptr<Format>& {
-    auto& format = surveyed[method];
-    if (!format) format = survey_of(method, request);
-    return format;
-  };
-  try {
-    std::unique_ptr<Format> format;
-    if (options_.method == Method::tune) {
-      format = tune(request, problem, csr_product, choice_);
-    } else {
-      choice_ = choose(options_.method, request.precision, problem,
-                       [&](Method method) { return candidate(method)->survey(); });
-      if (choice_.method != Method::csr) format = std::move(candidate(choice_.method));
-      surveyed.clear();
-      request.shared.reset();
-      if (format) format->build(space);
-    }
-    if (!format) return decline(problem, device.name, choice_.reason);
+  request.vectors = vectors;
+  request.reorder = options_.reorder;
+  attempt([&] {
+    auto format = options_.method == Method::tune
+                      ? tune(request, problem_, csr_product, choice_)
+                      : build_chosen(options_.method, request, problem_, choice_);
+    if (!format) return decline(problem_, device.name, choice_.reason);
     format_ = std::move(format);
-    report_.device = device.name;
+  });
+}
+
+void Plan::attempt(const std::function<void()>& step) {
+  try {
+    step();
   } catch (const std::invalid_argument&) {
     throw;
   } catch (const std::exception& error) {
     // Kokkos has no exception type for exhausted memory that is the same in all versions.
-    if (request.forced) throw;
+    if (is_forced(options_.method)) throw;
     const std::string cause = error.what();
-    decline(problem, device.name,
+    decline(problem_, report_.device,
             "another format could not be built: " + cause.substr(0, cause.find('\n')));
   }
 }
@@ -106,13 +107,13 @@ void Plan::decline(const Problem& problem, const std::string& device, const std:
   describe_csr(problem, device, reason);
 }
 
-void Plan::describe_format(std::int64_t entries) {
+void Plan::describe_format() {
   report_.method = choice_.method;
   report_.reason = choice_.reason;
   report_.emulated = false;
   report_.underflows = 0;
   report_.bytes_per_entry = static_cast<double>(format_->describe(report_)) /
-                            static_cast<double>(std::max<std::int64_t>(entries, 1));
+                            static_cast<double>(std::max<std::int64_t>(problem_.entries, 1));
 }
 
 void Plan::describe_csr(const Problem& problem, const std::string& device,
@@ -129,15 +130,26 @@ void Plan::describe_csr(const Problem& problem, const std::string& device,
   report_.underflows = 0;
 }
 
-void Plan::count() {
+void Plan::count(const Vectors& vectors) {
   ++report_.products;
-  if (++age_ > products_to_repay_refresh) ++missed_;
+  age_ += weight_of(vectors);
+  missed_ += std::clamp<std::int64_t>(age_ - products_to_repay_refresh, 0, weight_of(vectors));
 }
 
-void Plan::apply(const Space& space, const Operands& operands) {
-  format_->apply(space, operands);
+bool Plan::apply(const Space& space, const Operands& operands) {
+  if (has_format() && operands.vectors.count > 0) {
+    attempt([&] {
+      const Kokkos::Timer timer;
+      if (!format_->reserve(space, operands)) return;
+      describe_format();
+      report_.setup_seconds += timer.seconds();
+    });
+  }
+  if (!has_format()) return false;
+  apply_format(*format_, space, operands);
   ++own_products_;
-  count();
+  count(operands.vectors);
+  return true;
 }
 
 }  // namespace sptc::detail

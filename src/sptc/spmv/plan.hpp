@@ -25,15 +25,18 @@ class Plan {
 
   /// Chooses, builds or refreshes as needed, and then waits for the space if it did any of that.
   /// If `auto` finds that its format does not fit in memory, it settles for `csr`.
-  void prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_product);
+  void prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
+               const Vectors& vectors = {});
 
   /// Settles for `csr` until the pattern changes, because sptc's kernels cannot serve the caller.
   void decline(const Problem& problem, const std::string& device, const std::string& reason);
 
   /// False if the caller is to run its own product and `count` it.
   bool has_format() const { return !stale() && format_ != nullptr; }
-  void apply(const Space& space, const Operands& operands);
-  void count();
+  /// Returns false, with nothing done, if there is no format. With several vectors it may allocate
+  /// work space; if that does not fit, `auto` settles for `csr`.
+  bool apply(const Space& space, const Operands& operands);
+  void count(const Vectors& vectors = {});
 
   /// Of all the products in the report, those that `apply` did.
   std::int64_t own_products() const { return own_products_; }
@@ -44,13 +47,17 @@ class Plan {
  private:
   enum class State { new_pattern, new_values, ready };
 
-  void analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product);
-  void describe_format(std::int64_t entries);
+  void analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
+               const Vectors& vectors);
+  /// Runs a step that allocates. If it throws, `auto` and `tune` settle for `csr`.
+  void attempt(const std::function<void()>& step);
+  void describe_format();
   void describe_csr(const Problem& problem, const std::string& device, const std::string& reason);
 
   Options options_;
   bool transposed_;
   State state_ = State::new_pattern;
+  Problem problem_;  ///< as it was analysed
   std::unique_ptr<Format> format_;
   Choice choice_{Method::csr, ""};
   Report report_;

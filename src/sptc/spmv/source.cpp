@@ -44,6 +44,7 @@ Source<Exec>::Source(const Request& request)
     : original(request.matrix),
       precision(request.precision),
       emulated(request.emulate),
+      several(request.vectors.count > 0 && (is_gpu<Exec> || emulated)),
       oriented_(orient(std::get<Exec>(request.space), original.pattern, request.transposed)),
       tally_(uninitialized<unsigned>(std::get<Exec>(request.space), "sptc::spmv::tally", 4)) {}
 
@@ -63,6 +64,8 @@ template <class Exec>
 Narrowing Source<Exec>::narrowing(const Exec& exec, const Csr* changed, int least_bytes) {
   const Csr& matrix = changed != nullptr ? *changed : original;
   const int scalar_bytes = matrix.values.element_bytes();
+  // Shared among several vectors, narrow values would save little.
+  if (several) least_bytes = scalar_bytes;
   if (least_bytes < scalar_bytes && (changed != nullptr || !range_)) {
     const bool exact = precision == resolve(Precision::native, scalar_bytes);
     tally_values(exec, matrix.values, matrix.pattern.entries,

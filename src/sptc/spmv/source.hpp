@@ -67,6 +67,8 @@ class Source {
   const Csr original;  ///< valid until the format is built
   const Precision precision;
   const bool emulated;
+  /// Whether kernels will take several vectors at once. A CPU takes them one by one.
+  const bool several;
 
  private:
   Oriented<Exec> oriented_;

@@ -32,7 +32,7 @@ class PatternsFormat final : public Format {
     table_ = classes_->counts();
     if (!with_values_) {
       const bool full = source_->narrowing(exec).bytes == rows_.values.element_bytes();
-      if ((is_gpu<Exec> || request.emulate) && full &&
+      if ((is_gpu<Exec> || request.emulate) && full && !source_->several &&
           Halves<Exec>::may_apply(exec, *source_, rows_, table_)) {
         halves_.emplace();
       } else {
@@ -89,6 +89,8 @@ class PatternsFormat final : public Format {
     return write_values(exec, *source_, source_->rows(matrix), table_, true);
   }
 
+  bool takes_several() const override { return source_->several && short_rows_; }
+
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::patterns");
     const auto& exec = std::get<Exec>(space);
@@ -102,7 +104,8 @@ class PatternsFormat final : public Format {
                operands);
     }
     if (long_rows_)
-      long_rows_->apply(exec, {operands.alpha, operands.x, 1, operands.y, operands.y});
+      long_rows_->apply(exec,
+                        {operands.alpha, operands.x, 1, operands.y, operands.y, operands.vectors});
   }
 
   std::int64_t describe(Report& report) const override {

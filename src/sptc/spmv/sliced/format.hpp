@@ -11,6 +11,8 @@ namespace sptc::detail::sliced {
 
 constexpr int lanes = 32;
 constexpr int largest_block = 5;
+/// The most vectors that one launch takes.
+constexpr int most_vectors = 32;
 
 constexpr std::uint32_t popular_bit = 1U << 31;
 
@@ -59,7 +61,7 @@ struct Arrays {
   std::uint32_t* piece_numbers = nullptr;
   int piece_blocks = 0;
   LongNode* long_nodes = nullptr;
-  void* partial_sums = nullptr;  ///< `block` for each slice
+  void* partial_sums = nullptr;  ///< `block` for each slice; vector after vector
   /// For each lane of each slice: its number of steps or, with a table, its row's span.
   Tags tags{};
   std::uint16_t* lows = nullptr;

@@ -21,6 +21,8 @@ void for_items(const stencil::Executor& executor, std::uint32_t count, const Wor
 }  // namespace
 
 void multiply(const stencil::Executor& executor, const Arrays& arrays, const Operands& operands) {
+  if (operands.vectors.count > 0)
+    return SPTC_KERNEL(multiply_slices_by_several)(executor.stream, arrays, operands);
   if (executor.gpu || executor.emulates)
     return SPTC_KERNEL(multiply_slices)(executor.stream, arrays, operands);
   emulated::with_types(arrays, [&](auto scalar, auto stored) {

@@ -6,14 +6,17 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
-/// The loads of `Batch` steps are in flight together.
-template <class Warp, class Scalar, class Stored, int Block, sliced::Columns Kind, int Batch>
+/// The loads of `Batch` steps are in flight together. It takes up to `Width` vectors.
+template <class Warp, class Scalar, class Stored, int Block, sliced::Columns Kind, int Batch,
+          int Width = 1>
 struct SliceProduct {
   sliced::Arrays a;
   const Scalar* x;
   Results<Scalar> results;
+  Vectors vectors{};
 
-  SPTC_WARP void operator()(std::uint32_t number, const Scalar* popular = nullptr) const {
+  SPTC_WARP void operator()(std::uint32_t number, const Scalar* popular = nullptr,
+                            int first_vector = 0) const {
     Cursors lanes;
     // First, so that the two loads are in flight together.
     for (int l = 0; l < held; ++l)
@@ -42,13 +45,24 @@ struct SliceProduct {
     }
 
     Sums sums{};
-    const Streams streams{values, lows, highs, popular, steps, static_cast<int>(slice.lane_bits)};
+    Streams streams{values, lows, highs, popular, steps, static_cast<int>(slice.lane_bits), {x}};
+    if constexpr (Width > 1) {
+      // Beyond the last vector, that one will do, since the sums are dropped.
+      SPTC_UNROLL
+      for (int v = 0; v < Width; ++v)
+        streams.x[v] =
+            x + smaller<std::int64_t>(first_vector + v, vectors.count - 1) * vectors.x.column;
+    }
     if (highs != nullptr) {
       if constexpr (!tabled) add_steps<true>(lanes, streams, sums);
     } else {
       add_steps<false>(lanes, streams, sums);
     }
-    store(number, slice, sums);
+    SPTC_UNROLL
+    for (int v = 0; v < Width; ++v) {
+      if (v == 0 || first_vector + v < vectors.count)
+        store(number, slice, sums[v], first_vector + v);
+    }
   }
 
  private:
@@ -58,7 +72,8 @@ struct SliceProduct {
   template <class T>
   using Lanes = Array<T, held>;
 
-  using Sums = Array<Lanes<Scalar>, Block>;
+  using NodeSums = Array<Lanes<Scalar>, Block>;
+  using Sums = Array<NodeSums, Width>;
 
   struct Cursors {
     Lanes<std::uint32_t> lengths{};
@@ -74,6 +89,7 @@ struct SliceProduct {
     const Scalar* popular;
     std::uint32_t steps;
     int lane_bits;
+    Array<const Scalar*, Width> x;
   };
 
   /// What a lane loads for one step.
@@ -127,14 +143,14 @@ struct SliceProduct {
     }
     for (int l = 0; l < held; ++l)
       add_lane(loaded[l], static_cast<int>(lanes.lengths[l] - first), lanes.columns[l], sums, l,
-               from.popular);
+               from);
   }
 
   /// The steps that a lane lacks add zero times zero.
   template <int Count>
   SPTC_WARP void add_lane(const Array<Loaded, Count>& loaded, int left, std::uint32_t& latest,
-                          Sums& sums, int l, [[maybe_unused]] const Scalar* popular) const {
-    Array<Array<Scalar, Block>, Count> inputs{};
+                          Sums& sums, int l, const Streams& from) const {
+    Array<Array<Scalar, Width * Block>, Count> inputs{};
     SPTC_UNROLL
     for (int s = 0; s < Count; ++s) {
       const std::uint32_t column = latest + loaded[s].low + (loaded[s].high << 16);
@@ -142,22 +158,28 @@ struct SliceProduct {
       if constexpr (Kind == sliced::Columns::popular) {
         // One load for either memory: of two into one register, the second would wait for the
         // first.
-        const Scalar* input = warp::advance(column < sliced::popular_bit ? x : popular,
+        const Scalar* input = warp::advance(column < sliced::popular_bit ? x : from.popular,
                                             column & ~sliced::popular_bit);
         if (s < left) inputs[s][0] = *input;
       } else {
-        const Scalar* run = warp::advance(x, column);
         SPTC_UNROLL
-        for (int j = 0; j < Block; ++j) {
-          if (s < left) inputs[s][j] = warp::load(run + j);
+        for (int v = 0; v < Width; ++v) {
+          const Scalar* run = warp::advance(from.x[v], column);
+          SPTC_UNROLL
+          for (int j = 0; j < Block; ++j) {
+            if (s < left) inputs[s][v * Block + j] = warp::load(run + j);
+          }
         }
       }
     }
     SPTC_UNROLL
     for (int s = 0; s < Count; ++s) {
       SPTC_UNROLL
-      for (int e = 0; e < area; ++e)
-        sums[e / Block][l] += widen(loaded[s].values[e]) * inputs[s][e % Block];
+      for (int i = 0; i < Width * area; ++i) {
+        const int v = i / area;
+        const int e = i % area;
+        sums[v][e / Block][l] += widen(loaded[s].values[e]) * inputs[s][v * Block + e % Block];
+      }
     }
   }
 
@@ -170,7 +192,8 @@ struct SliceProduct {
     }
   }
 
-  SPTC_WARP void store(std::uint32_t number, const sliced::Slice& slice, Sums& sums) const {
+  SPTC_WARP void store(std::uint32_t number, const sliced::Slice& slice, NodeSums& sums,
+                       std::int64_t vector) const {
     SPTC_UNROLL
     for (int i = 0; i < Block; ++i) Warp::add_up(sums[i], slice.lane_bits);
     for (int l = 0; l < held; ++l) {
@@ -180,9 +203,10 @@ struct SliceProduct {
       SPTC_UNROLL
       for (int i = 0; i < Block; ++i) {
         if (slice.piece) {
-          static_cast<Scalar*>(a.partial_sums)[std::int64_t{number} * Block + i] = sums[i][l];
+          static_cast<Scalar*>(a.partial_sums)[(vector * a.slice_count + number) * Block + i] =
+              sums[i][l];
         } else {
-          results.store((slice.node + place) * Block + i, sums[i][l]);
+          results.store(vector * vectors.y.column + ((slice.node + place) * Block + i), sums[i][l]);
         }
       }
     }
@@ -193,11 +217,14 @@ template <class Warp, class Scalar>
 struct PieceSums {
   sliced::Arrays a;
   Results<Scalar> results;
+  std::int64_t y_stride = 0;
 
-  SPTC_WARP void operator()(std::uint32_t number) const {
-    const auto [first, pieces] = a.long_nodes[number];
+  /// The items are the long nodes, vector after vector.
+  SPTC_WARP void operator()(std::uint32_t item) const {
+    const std::int64_t vector = item / a.long_count;
+    const auto [first, pieces] = a.long_nodes[item % a.long_count];
     const Scalar* partial =
-        static_cast<const Scalar*>(a.partial_sums) + std::int64_t{first} * a.block;
+        static_cast<const Scalar*>(a.partial_sums) + (vector * a.slice_count + first) * a.block;
     for (int i = 0; i < a.block; ++i) {
       Array<Scalar, Warp::held> sums{};
       for (int l = 0; l < Warp::held; ++l) {
@@ -205,7 +232,8 @@ struct PieceSums {
           sums[l] += partial[p * a.block + i];
       }
       Warp::add_up(sums, 5);
-      if (Warp::lane(0) == 0) results.store(a.slices[first].node * a.block + i, sums[0]);
+      if (Warp::lane(0) == 0)
+        results.store(vector * y_stride + (a.slices[first].node * a.block + i), sums[0]);
     }
   }
 };

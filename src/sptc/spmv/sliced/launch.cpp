@@ -1,38 +1,11 @@
 // Spreads slices over a GPU.
 #include <sptc/spmv/sliced/launch.hpp>
 
+#include <sptc/mma/warp_each.hpp>
 #include <sptc/spmv/sliced/kernel.hpp>
 #include <sptc/spmv/sliced/writers.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
-
-/// The compiler sees that all lanes get the same.
-SPTC_WARP std::uint32_t warp_in_block() { return warp::shuffle(warp::thread() / sliced::lanes, 0); }
-
-/// A warp for each item. The whole GPU moves through the matrix together, so x stays in L2.
-template <class Work, int Warps>
-struct WarpEach {
-  static constexpr int block_warps = 8;
-  static constexpr int threads = block_warps * sliced::lanes;
-  static constexpr int blocks = Warps / block_warps;
-
-  Work work;
-  std::uint32_t count;
-
-  SPTC_WARP void operator()(std::uint32_t block, void* /*shared*/) const {
-    const std::uint32_t item = block * block_warps + warp_in_block();
-    if (item < count) work(item);
-  }
-};
-
-/// A multiprocessor is to hold that many warps.
-template <int Warps = 32, class Work>
-void launch_each(void* stream, std::uint32_t count, const Work& work) {
-  using Kernel = WarpEach<Work, Warps>;
-  if (count == 0) return;
-  warp::launch_blocks(stream, divide_up<std::uint32_t>(count, Kernel::block_warps), 0,
-                      Kernel{work, count});
-}
 
 /// Each multiprocessor keeps to one stretch of the matrix, so that x stays in its L1.
 template <class Work>

@@ -17,6 +17,8 @@ void write(const stencil::Executor& executor, const Arrays& arrays, const Rows& 
 #define SPTC_DECLARE_SLICED_KERNELS(backend)                                                  \
   namespace sptc::detail::backend {                                                           \
   void multiply_slices(void* stream, const sliced::Arrays& arrays, const Operands& operands); \
+  void multiply_slices_by_several(void* stream, const sliced::Arrays& arrays,                 \
+                                  const Operands& operands);                                  \
   void write_slices(void* stream, const sliced::Arrays& arrays, const Rows& rows,             \
                     sliced::Part part);                                                       \
   }

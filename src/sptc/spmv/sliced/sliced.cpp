@@ -68,6 +68,8 @@ class SlicedFormat final : public Format {
     return slices_.refresh(std::get<Exec>(space), matrix);
   }
 
+  bool takes_several() const override { return source_->several; }
+
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::sliced");
     slices_.apply(std::get<Exec>(space), operands);

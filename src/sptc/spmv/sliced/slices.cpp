@@ -151,7 +151,8 @@ void Slices<Exec>::allocate(const Exec& exec, const ColumnTable& table) {
     a.parts = arena.template take<std::uint32_t>(slices + 1);
     a.piece_numbers = arena.template take<std::uint32_t>(slices);
     a.long_nodes = arena.template take<LongNode>(blocks_ / a.piece_blocks);
-    a.partial_sums = arena.take(slices * a.block * a.scalar_bytes);
+    a.partial_sums =
+        arena.take(slices * a.block * a.scalar_bytes * (source_->several ? most_vectors : 1));
   });
 }
 
@@ -159,8 +160,8 @@ template <class Exec>
 void Slices<Exec>::write_columns(const Exec& exec) {
   write(source_->executor(exec), arrays_, rows_, Part::columns);
   wide_blocks_ = count_wide_blocks(exec, arrays_);
-  const bool large =
-      arrays_.block == 1 && (source_->emulated || (is_gpu<Exec> && blocks_ >= large_entries));
+  const bool large = arrays_.block == 1 && !source_->several &&
+                     (source_->emulated || (is_gpu<Exec> && blocks_ >= large_entries));
   // Wide slices show columns so far apart that x would not stay in a multiprocessor's L1.
   const bool scattered = 8 * wide_blocks_ > blocks_;
   arrays_.in_stretches = large && !scattered;

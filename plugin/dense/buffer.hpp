@@ -1,0 +1,33 @@
+// Memory where the products run, kept from one to the next.
+#pragma once
+
+#include <sptc/spmm/moves.hpp>
+
+#include "arrays.hpp"
+
+namespace sptc::plugin {
+
+using detail::spmm::Dense;
+
+class ScalarBuffer {
+ public:
+  /// Its contents are lost if it has to grow.
+  PetscErrorCode reserve(bool on_gpu, std::int64_t count) {
+    PetscFunctionBegin;
+    if (count <= size_) PetscFunctionReturn(PETSC_SUCCESS);
+    *this = {};
+    PetscCall(with_executor(on_gpu, [&](Executor& executor) {
+      return guarded([&] { memory_ = executor.allocate(count * sizeof(PetscScalar), nullptr); });
+    }));
+    size_ = count;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  void* data() const { return memory_.get(); }
+
+ private:
+  std::shared_ptr<void> memory_;
+  std::int64_t size_ = 0;
+};
+
+}  // namespace sptc::plugin

@@ -1,0 +1,112 @@
+#include "dense/ghost_rows.hpp"
+
+#include "spaces.hpp"
+
+namespace sptc::plugin {
+
+GhostRows::~GhostRows() { static_cast<void>(PetscSFDestroy(&forest_)); }
+
+PetscErrorCode GhostRows::connect(Mat A) {
+  const PetscInt* wishes = nullptr;
+  std::vector<std::int64_t> starts{0};
+
+  PetscFunctionBegin;
+  PetscCall(PetscSFDestroy(&forest_));
+  PetscCall(PetscSFCreate(PetscObjectComm(object(A)), &forest_));
+  PetscCall(PetscSFSetType(forest_, PETSCSFBASIC));
+  PetscCall(PetscSFSetGraphLayout(forest_, A->cmap, static_cast<PetscInt>(count()), nullptr,
+                                  PETSC_COPY_VALUES, wanted_.data()));
+  PetscCall(PetscSFComputeDegreeBegin(forest_, &wishes));
+  PetscCall(PetscSFComputeDegreeEnd(forest_, &wishes));
+  lent_.clear();
+  for (PetscInt row = 0; row < A->cmap->n; ++row) {
+    if (wishes[row] == 0) continue;
+    lent_.push_back(row);
+    starts.push_back(starts.back() + wishes[row]);
+  }
+  moves_.count = static_cast<std::int64_t>(lent_.size());
+  lent_.insert(lent_.end(), starts.begin(), starts.end());
+  lent_there_.reset();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GhostRows::prepare(Mat A, bool on_gpu, PetscInt columns) {
+  Mat off_diagonal = nullptr;
+  const PetscInt* wanted = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(MatMPIAIJGetSeqAIJ(A, nullptr, &off_diagonal, &wanted));
+  const PetscInt* end = wanted + off_diagonal->cmap->n;
+  int changed =
+      forest_ == nullptr || !std::equal(wanted, end, wanted_.begin(), wanted_.end()) ? 1 : 0;
+  PetscCallMPI(
+      MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_MAX, PetscObjectComm(object(A))));
+  if (changed != 0) {
+    wanted_.assign(wanted, end);
+    PetscCall(connect(A));
+  }
+  if (!lent_there_) {
+    PetscCall(with_executor(on_gpu, [&](Executor& executor) {
+      return guarded(
+          [&] { lent_there_ = executor.allocate(lent_.size() * sizeof(lent_[0]), lent_.data()); });
+    }));
+  }
+  on_gpu_ = on_gpu;
+  moves_.columns = columns;
+  moves_.rows = static_cast<const std::int64_t*>(lent_there_.get());
+  moves_.starts = moves_.rows + moves_.count;
+  PetscCall(copies_.reserve(on_gpu, lent_.back() * columns));
+  PetscCall(ghosts_.reserve(on_gpu, count() * columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GhostRows::exchange(bool to_owners, const Work& meanwhile) {
+  const PetscMemType memory = on_gpu_ ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
+  PetscSF places = nullptr;
+  MPI_Datatype row = MPI_DATATYPE_NULL;
+  void* copies = copies_.data();
+  void* ghosts = ghosts_.data();
+
+  PetscFunctionBegin;
+  PetscCall(PetscSFGetMultiSF(forest_, &places));
+  PetscCallMPI(MPI_Type_contiguous(static_cast<int>(moves_.columns), MPIU_SCALAR, &row));
+  PetscCallMPI(MPI_Type_commit(&row));
+  if (!on_gpu_) detail::wait_for(space_of(false));
+  PetscCall(
+      to_owners
+          ? PetscSFReduceWithMemTypeBegin(places, row, memory, ghosts, memory, copies, MPI_REPLACE)
+          : PetscSFBcastWithMemTypeBegin(places, row, memory, copies, memory, ghosts, MPI_REPLACE));
+  // Even after an error the messages are completed, so that no other rank waits for them.
+  const PetscErrorCode status = meanwhile();
+  PetscCall(to_owners ? PetscSFReduceEnd(places, row, ghosts, copies, MPI_REPLACE)
+                      : PetscSFBcastEnd(places, row, copies, ghosts, MPI_REPLACE));
+  PetscCallMPI(MPI_Type_free(&row));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GhostRows::fetch(const Dense& own, const Work& meanwhile) {
+  PetscFunctionBegin;
+  PetscCall(logged(on_gpu_, [&] {
+    copy_rows(space_of(on_gpu_), moves_, own, {copies_.data(), ghosts().strides});
+  }));
+  PetscCall(exchange(false, meanwhile));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode GhostRows::add_to_owners(const Dense& own, const Work& meanwhile) {
+  PetscFunctionBegin;
+  PetscCall(exchange(true, meanwhile));
+  PetscCall(logged(on_gpu_, [&] {
+    add_rows(space_of(on_gpu_), moves_, own, {copies_.data(), ghosts().strides});
+  }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void GhostRows::release_buffers() {
+  lent_there_.reset();
+  copies_ = {};
+  ghosts_ = {};
+}
+
+}  // namespace sptc::plugin

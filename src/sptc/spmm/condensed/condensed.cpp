@@ -1,0 +1,85 @@
+// The method `condensed`: windows of 16 rows, whose tiles store a mask in place of their zeros.
+#include <sptc/spmm/methods.hpp>
+#include <sptc/spmm/windows/window_format.hpp>
+
+namespace sptc::detail::spmm {
+
+KOKKOS_INLINE_FUNCTION int bits_in(std::uint32_t word) {
+  word -= word >> 1 & 0x55555555U;
+  word = (word & 0x33333333U) + (word >> 2 & 0x33333333U);
+  return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24);
+}
+
+/// From the rows of each slot to the lanes of each register.
+template <class Exec>
+Buffer<std::uint32_t, Exec> lane_masks(const Exec& exec, const Buffer<std::uint16_t, Exec>& rows,
+                                       std::int64_t tiles, int packed) {
+  const auto masks = uninitialized<std::uint32_t>(exec, "sptc::condensed::masks", 4 * tiles);
+  for_each(
+      exec, "sptc::condensed::masks", 4 * tiles, KOKKOS_LAMBDA(std::int64_t i) {
+        std::uint32_t lanes = 0;
+        for (int t = 0; t < 4; ++t) {
+          const std::int64_t slot = (i / 2 * 4 + t) * packed;
+          const unsigned used = (rows(slot) | rows(slot + packed - 1)) >> (i % 2 * 8);
+          for (int g = 0; g < 8; ++g) lanes |= (used >> g & 1U) << (4 * g + t);
+        }
+        masks(i) = lanes;
+      });
+  return masks;
+}
+
+struct CountRegisters {
+  const std::uint32_t* masks;
+
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t tile) const {
+    int count = 0;
+    for (int r = 0; r < 4; ++r) count += bits_in(masks[4 * tile + r]);
+    return count;
+  }
+};
+
+struct PlaceByMask {
+  const std::uint32_t* masks;
+  const std::int64_t* starts;
+  int packed;
+
+  KOKKOS_FUNCTION std::int64_t operator()(std::int64_t cell) const {
+    const std::int64_t tile = cell >> (6 + packed);
+    const Holder at = holder_of(static_cast<int>(cell % 16),
+                                static_cast<int>(cell / 16) & (tile_slots(packed) - 1), packed);
+    int before = bits_in(masks[4 * tile + at.reg] & ((1U << at.lane) - 1));
+    for (int r = 0; r < at.reg; ++r) before += bits_in(masks[4 * tile + r]);
+    return (starts[tile] + before) * packed + at.half;
+  }
+};
+
+template <class Exec>
+class CondensedFormat final : public WindowFormat<Exec> {
+ public:
+  CondensedFormat(const Exec& /*exec*/, Request& request)
+      : WindowFormat<Exec>(request, Method::condensed, SPTC_KERNEL_FOR(Exec, multiply_condensed)) {}
+
+ private:
+  std::int64_t lay_out(const Exec& exec) override {
+    const int packed = this->packed_;
+    Condensing<Exec> condensing(exec, this->rows_.pattern, this->windows_of(16));
+    condensing.pad(exec, tile_slots(packed));
+    const std::int64_t tiles = condensing.groups().total;
+    this->allocate_places(exec, condensing.cell_count());
+    const auto rows = zeros<std::uint16_t>(exec, "sptc::condensed::rows", condensing.slots());
+    const auto columns = condensing.list(exec, packed, this->places_, 0, rows.data());
+    const auto masks = lane_masks(exec, rows, tiles, packed);
+    const Starts<Exec> starts(exec, "sptc::condensed::starts", tiles, CountRegisters{masks.data()});
+    move_places(exec, this->places_, this->rows_.pattern.entries, 0, condensing.cell_count(),
+                PlaceByMask{masks.data(), starts.at.data(), packed});
+    this->add_layer(exec, {columns, masks, starts.at}, condensing.windows(), condensing.groups(),
+                    choose_balance);
+    return starts.total * packed;
+  }
+};
+
+std::unique_ptr<Format> make_condensed(Request& request) {
+  return make_format<CondensedFormat>(request);
+}
+
+}  // namespace sptc::detail::spmm

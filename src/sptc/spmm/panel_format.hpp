@@ -1,0 +1,49 @@
+// What the SpMM formats share: the matrix's source, and the work space for panels.
+#pragma once
+
+#include <sptc/spmm/launch.hpp>
+#include <sptc/spmm/panels.hpp>
+#include <sptc/spmv/source.hpp>
+
+/// Names a launcher of the back end for `Exec`.
+#ifdef KOKKOS_ENABLE_CUDA
+#define SPTC_KERNEL_FOR(Exec, name) (is_gpu<Exec> ? gpu::name : emulated::name)
+#else
+#define SPTC_KERNEL_FOR(Exec, name) emulated::name
+#endif
+
+namespace sptc::detail::spmm {
+
+template <class Exec>
+class PanelFormat : public Format {
+ public:
+  explicit PanelFormat(Request& request)
+      : source_(Source<Exec>::of(request)), rows_(source_->rows(source_->original)) {}
+
+  Survey survey() const final { return {true}; }
+  bool takes_several() const final { return true; }
+  bool reserve(const Space& space, const Operands& operands) final {
+    return panels_.reserve(std::get<Exec>(space), operands);
+  }
+
+ protected:
+  /// Once all else is allocated. The copy of x gets what is left of twice the CSR's size.
+  void prepare_panels(Precision type, bool reads_columns, std::int64_t partial_rows,
+                      std::int64_t held) {
+    const Pattern& a = rows_.pattern;
+    const int scalar_bytes = rows_.values.element_bytes();
+    const std::int64_t csr = a.entries * (scalar_bytes + 4) + a.rows * 4;
+    panels_ =
+        Panels<Exec>({type, reads_columns, scalar_bytes, a.columns, partial_rows, 2 * csr - held});
+  }
+
+  void add_pieces(void* stream, const Schedule& schedule, const Panel& panel) const {
+    SPTC_KERNEL_FOR(Exec, add_pieces)(stream, panels_.needs().sum_bytes(), schedule, panel);
+  }
+
+  std::shared_ptr<Source<Exec>> source_;
+  Rows rows_;
+  Panels<Exec> panels_;
+};
+
+}  // namespace sptc::detail::spmm

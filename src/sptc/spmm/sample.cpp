@@ -1,0 +1,57 @@
+#include <sptc/spmm/sample.hpp>
+
+#include <sptc/spmv/source.hpp>
+
+namespace sptc::detail::spmm {
+
+/// Adds to the tally an entry's share, in 1024ths, of each thing that Sharing counts.
+struct SampleEntry {
+  static constexpr int whole = 1024;
+  Pattern a;
+  int sector_bits;
+  unsigned* tally;
+
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    // The golden ratio keeps the samples out of step with any period of the matrix.
+    const double place = static_cast<double>(i) * 0.6180339887498949;
+    const auto entry =
+        static_cast<std::int64_t>((place - floor(place)) * static_cast<double>(a.entries));
+    const std::int64_t row = item_at(a.offsets, a.rows, entry);
+    const std::int64_t column = a.indices[entry];
+    const std::int64_t step = entry - a.offsets[row];
+    const std::int64_t sector = column >> sector_bits;
+    Array<int, 4> users{};
+    for (std::int64_t other = row / 16 * 16; other < smaller(row / 16 * 16 + 16, a.rows); ++other) {
+      const Tail columns{a.indices, a.offsets[other]};
+      const std::int64_t length = a.length(other);
+      std::int64_t k = first_not_below(columns, length, sector << sector_bits);
+      for (const std::int64_t end = smaller(k + (1 << sector_bits), length); k < end; ++k) {
+        users[0] += columns[k] == column ? 1 : 0;
+        users[3] += columns[k] >> sector_bits == sector ? 1 : 0;
+      }
+      const std::int64_t apart = step < length ? columns[step] ^ column : INT64_MAX;
+      users[1] += apart >> sector_bits == 0 ? 1 : 0;
+      users[2] += apart >> (sector_bits + 2) == 0 ? 1 : 0;
+    }
+    for (int k = 0; k < 4; ++k)
+      Kokkos::atomic_fetch_add(tally + k, static_cast<unsigned>(whole / larger(users[k], 1)));
+  }
+};
+
+Sharing sample_sharing(Request& request) {
+  return std::visit(
+      [&](const auto& exec) {
+        const auto source = Source<std::decay_t<decltype(exec)>>::of(request);
+        const Rows rows = source->rows(source->original);
+        const std::int64_t samples = std::min<std::int64_t>(rows.pattern.entries, 4096);
+        if (samples == 0) return Sharing();
+        for_each(exec, "sptc::spmm::sample", samples,
+                 SampleEntry{rows.pattern, rows.values.wide() ? 2 : 3, source->start_tally(exec)});
+        const Tally tally = source->read_tally(exec);
+        const auto all = static_cast<double>(samples * SampleEntry::whole);
+        return Sharing{tally[0] / all, tally[1] / all, tally[2] / all, tally[3] / all};
+      },
+      request.space);
+}
+
+}  // namespace sptc::detail::spmm

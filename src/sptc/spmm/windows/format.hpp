@@ -1,0 +1,86 @@
+// What the three tensor-core formats have in common.
+//
+// A *window* is 8, 16 or 64 rows. *Condensing* lists the columns that they use, in rising order;
+// each has a *slot*. A *tile* is as many slots as one instruction takes, and spare slots name the
+// column -1. Every window has at least one tile.
+#pragma once
+
+#include <sptc/mma/shapes.hpp>
+#include <sptc/spmm/panel.hpp>
+
+namespace sptc::detail::spmm {
+
+/// The slots of a tile, by the values in a register: 2 for 16-bit types, else 1.
+SPTC_HOST_DEVICE constexpr int tile_slots(int packed) { return 8 * packed; }
+
+/// Where a slot's column is listed: the two registers of B that a lane gathers are side by side.
+SPTC_HOST_DEVICE constexpr std::int64_t listed(std::int64_t slot, int packed) {
+  const int k = static_cast<int>(slot & (tile_slots(packed) - 1));
+  const int word = k >> (packed - 1);
+  return slot - k + (word % 4 * 2 + word / 4) * packed + (k & (packed - 1));
+}
+
+/// The lane, the register and its half that hold an element of a 16-row operand A.
+struct Holder {
+  int lane;
+  int reg;
+  int half;
+};
+
+SPTC_HOST_DEVICE constexpr Holder holder_of(int row, int k, int packed) {
+  const int word = k >> (packed - 1);
+  return {row % 8 * 4 + word % 4, row / 8 + 2 * (word / 4), k & (packed - 1)};
+}
+
+/// Windows of one height, ready to multiply.
+struct Tiles {
+  Schedule schedule;
+  const std::int32_t* columns = nullptr;
+  const void* values = nullptr;
+  /// condensed: for each tile and register of A, the lanes for which it is stored.
+  /// matched: for each tile, eight words of metadata.
+  const std::uint32_t* words = nullptr;
+  /// condensed: for each tile, the registers that are stored before it.
+  const std::int64_t* value_starts = nullptr;
+};
+
+/// Some rows of a matrix, in windows of one height.
+struct Windows {
+  int height = 16;
+  std::int64_t count = 0;
+  /// Places in the format's order; null if the windows follow one another from the first row.
+  const std::int32_t* first_rows = nullptr;
+  const std::int32_t* order = nullptr;
+
+  SPTC_HOST_DEVICE std::int64_t first_row(std::int64_t window) const {
+    return first_rows != nullptr ? first_rows[window] : window * height;
+  }
+  SPTC_HOST_DEVICE std::int64_t row_at(std::int64_t place) const {
+    return order != nullptr ? order[place] : place;
+  }
+};
+
+/// One pass of condensing. A window with many entries is merged in *parts*, by ranges of columns.
+struct Merge {
+  static constexpr int part_entries = 4096;
+
+  Pattern pattern;
+  Windows windows;
+  std::int64_t parts = 0;
+  const std::int64_t* part_starts = nullptr;  ///< for each window, and an end
+  /// The first pass only gives this: each part's count of slots.
+  std::int32_t* counts = nullptr;
+
+  const std::int64_t* slots_before = nullptr;  ///< each part's, without padding
+  const std::int64_t* first_groups = nullptr;  ///< each window's, in groups of slots
+  int group = 1;
+  int packed = 1;
+  std::int32_t* columns = nullptr;
+  std::uint16_t* masks = nullptr;  ///< if given: each slot's rows, in a window of 16
+  /// Each entry's *cell*: `first_cell`, plus its slot times the height, plus its row in the window.
+  void* cells = nullptr;
+  bool wide_cells = false;
+  std::int64_t first_cell = 0;
+};
+
+}  // namespace sptc::detail::spmm

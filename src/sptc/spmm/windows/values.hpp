@@ -1,0 +1,16 @@
+// Scatters a matrix's values into tiles, scaled row by row and rounded.
+#pragma once
+
+#include <sptc/spmm/panels.hpp>
+#include <sptc/spmv/source.hpp>
+
+namespace sptc::detail::spmm {
+
+/// Entry e goes to `values[places[e]]`. Below fp64 it also sets each row's excess. Returns how many
+/// entries became zero, and waits.
+template <class Exec>
+std::int64_t scatter_values(const Exec& exec, const Source<Exec>& source, const Rows& rows,
+                            const Needs& needs, IndexArray places, void* values,
+                            const Buffer<std::int32_t, Exec>& row_excess);
+
+}  // namespace sptc::detail::spmm
