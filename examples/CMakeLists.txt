@@ -16,6 +16,11 @@ if(SPTC_ENABLE_PETSC)
     sptc_set_warnings(sptc-${example})
   endforeach()
 
+  # examples/solves.sh links this one into PETSc's tutorials.
+  add_library(sptc_time_solve OBJECT petsc/time_solve.c)
+  target_link_libraries(sptc_time_solve PRIVATE sptc_petsc_dependencies)
+  sptc_set_warnings(sptc_time_solve)
+
   add_executable(sptc-ts-heat petsc/heat.c)
   add_executable(sptc-ts-nonlocal petsc/nonlocal.c)
   add_executable(sptc-poisson petsc/poisson.c)

@@ -9,9 +9,18 @@ add_library(sptc_petsc SHARED
   derived.cpp
   host_vectors.cpp
   mixed_vectors.cpp
+  multigrid/arithmetic.cpp
+  multigrid/coarse_inverse.cpp
+  multigrid/cycle.cpp
+  multigrid/hierarchy.cpp
+  multigrid/level_product.cpp
+  multigrid/probe.cpp
+  multigrid/set_up.cpp
+  multigrid/smoother.cpp
   narrowing.cpp
   operator.cpp
   options.cpp
+  pc_options.cpp
   pcsptc.cpp
   register.cpp
   restarts.cpp

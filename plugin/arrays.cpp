@@ -44,6 +44,20 @@ PetscErrorCode with_arrays(bool on_gpu, Vec x, Vec addend, Vec y,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode with_array(bool on_gpu, Vec v, bool written,
+                          const std::function<PetscErrorCode(PetscScalar*)>& body) {
+  const Access& access = on_gpu ? device_access : host_access;
+  PetscScalar* array = nullptr;
+  auto** readable = const_cast<const PetscScalar**>(&array);
+
+  PetscFunctionBegin;
+  PetscCall(written ? access.write(v, &array) : access.read(v, readable));
+  const PetscErrorCode status = body(array);
+  PetscCall(written ? access.end_write(v, &array) : access.end_read(v, readable));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode logged(bool on_gpu, const std::function<void()>& body) {
   PetscFunctionBegin;
   if (on_gpu) PetscCall(PetscLogGpuTimeBegin());

@@ -22,6 +22,10 @@ struct Arrays {
 PetscErrorCode with_arrays(bool on_gpu, Vec x, Vec addend, Vec y,
                            const std::function<PetscErrorCode(const Arrays&)>& body);
 
+/// Likewise for one vector, which is either read or overwritten.
+PetscErrorCode with_array(bool on_gpu, Vec v, bool written,
+                          const std::function<PetscErrorCode(PetscScalar*)>& body);
+
 /// Starts Kokkos if need be.
 PetscErrorCode with_executor(bool on_gpu, const std::function<PetscErrorCode(Executor&)>& body);
 

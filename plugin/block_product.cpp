@@ -67,16 +67,8 @@ PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool pat
   if (!refusal.empty()) plan.decline(problem, device, refusal);
   if (!plan.stale() || (patient && plan.postpones(problem, device)))
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(start_kokkos());
-  if (parent.on_gpu) PetscCall(upload_values(parent, A, scratch));
-  const PetscInt* offsets = nullptr;
-  const PetscInt* indices = nullptr;
-  PetscScalar* values = nullptr;
-  PetscCall(MatSeqAIJGetCSRAndMemType(A, &offsets, &indices, &values, nullptr));
-  using Served = std::conditional_t<scalars_are_served, PetscScalar, double>;
-  const detail::Csr csr{{problem.rows, problem.columns, problem.entries,
-                         detail::IndexArray(offsets), detail::IndexArray(indices)},
-                        detail::ValueArray(reinterpret_cast<const Served*>(values))};
+  detail::Csr csr;
+  PetscCall(borrow_csr(parent, A, scratch, &csr));
   std::array<Vec, 2> vectors{};
   PetscErrorCode trials = PETSC_SUCCESS;
   const PetscErrorCode status = guarded([&] {
@@ -111,6 +103,24 @@ PetscErrorCode own_product(const Parent& parent, Mat A, detail::Plan& plan, Vec 
 }
 
 }  // namespace
+
+PetscErrorCode borrow_csr(const Parent& parent, Mat A, Vec scratch, detail::Csr* csr) {
+  using Served = std::conditional_t<scalars_are_served, PetscScalar, double>;
+  const PetscInt* offsets = nullptr;
+  const PetscInt* indices = nullptr;
+  PetscScalar* values = nullptr;
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(start_kokkos());
+  if (parent.on_gpu) PetscCall(upload_values(parent, A, scratch));
+  PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &offsets, &indices, &values, nullptr));
+  *csr = {{A->rmap->n, A->cmap->n, static_cast<std::int64_t>(info.nz_used),
+           detail::IndexArray(offsets), detail::IndexArray(indices)},
+          detail::ValueArray(reinterpret_cast<const Served*>(values))};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode prepare_plan(const Parent& parent, Mat A, detail::Plan& plan,
                             const detail::Vectors& vectors) {

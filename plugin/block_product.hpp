@@ -15,6 +15,10 @@ struct Parent {
 PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
                              Vec y);
 
+/// The matrix's own arrays, up to date, where its products run. `scratch` is null, or a vector of
+/// a column's length whose values may be lost.
+PetscErrorCode borrow_csr(const Parent& parent, Mat A, Vec scratch, detail::Csr* csr);
+
 /// Readies a plan for a product with a dense matrix, unless `auto` puts that off.
 PetscErrorCode prepare_plan(const Parent& parent, Mat A, detail::Plan& plan,
                             const detail::Vectors& vectors);

@@ -57,6 +57,18 @@ PetscErrorCode attach_blocks(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode blocks_of(Mat A, Blocks* blocks) {
+  PetscBool parallel = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *blocks = {A};
+  PetscCall(PetscObjectBaseTypeCompare(object(A), MATMPIAIJ, &parallel));
+  if (parallel == PETSC_FALSE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(attach_blocks(A));
+  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks->diagonal, &blocks->off_diagonal, nullptr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode adopt_after_symbolic_product(Mat C) {
   return wrap<symbolic_product>(C->ops->productsymbolic);
 }

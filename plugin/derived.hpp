@@ -21,6 +21,14 @@ class Heritage {
 /// PETSc replaces a parallel matrix's blocks now and then, so this is called before each use.
 PetscErrorCode attach_blocks(Mat A);
 
+struct Blocks {
+  Mat diagonal = nullptr;
+  Mat off_diagonal = nullptr;  ///< null in a sequential matrix
+};
+
+/// Attaches them too.
+PetscErrorCode blocks_of(Mat A, Blocks* blocks);
+
 /// The result of a product has no type until its symbolic phase, which this wraps.
 PetscErrorCode adopt_after_symbolic_product(Mat C);
 

@@ -200,7 +200,10 @@ class Hooks {
       PetscCall(MatSeqAIJRestoreArrayWrite(A, &values));
     }
     PetscCall(find_operator(A, &op));
-    if (op) op->values_changed();
+    if (op) {
+      op->values_changed();
+      ++op->silent_changes;
+    }
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

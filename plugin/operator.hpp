@@ -39,6 +39,8 @@ class Operator final : public Tracked {
 
   /// Whether it serves the off-diagonal block of a parallel matrix, which no report shows.
   bool off_diagonal = false;
+  /// Of the values, without a new state of the matrix.
+  std::int64_t silent_changes = 0;
   DenseWork dense_work;
 
  private:

@@ -7,42 +7,13 @@
 #include "aijsptc.hpp"
 #include "narrowing.hpp"
 #include "options.hpp"
+#include "pc_options.hpp"
 #include "petscsptc.h"
 #include "restarts.hpp"
 #include "stencil/matrix.hpp"
 
 namespace sptc::plugin {
 namespace {
-
-struct Wrapper {
-  PC inner = nullptr;
-  Precision precision = Precision::native;
-};
-
-Wrapper& wrapper_of(PC pc) { return *static_cast<Wrapper*>(pc->data); }
-
-/// The inner preconditioner has the same prefix, so that it keeps its usual options.
-PetscErrorCode pass_settings(PC pc) {
-  PC inner = wrapper_of(pc).inner;
-  PetscBool differences = PETSC_FALSE;
-  void* context = nullptr;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectSetOptions(object(inner), object(pc)->options));
-  PetscCall(PCSetOptionsPrefix(inner, object(pc)->prefix));
-  if (inner->dm != pc->dm) PetscCall(PCSetDM(inner, pc->dm));
-  if (pc->useAmat == PETSC_TRUE) PetscCall(PCSetUseAmat(inner, PETSC_TRUE));
-  PetscCall(PCSetErrorIfFailure(inner, pc->erroriffailure));
-  PetscCall(PCGetApplicationContext(pc, &context));
-  PetscCall(PCSetApplicationContext(inner, context));
-  // A finite-difference operator would be ruined if products inside its function were rounded.
-  if (pc->mat != nullptr && is_narrow(wrapper_of(pc).precision)) {
-    PetscCall(PetscObjectTypeCompare(object(pc->mat), MATMFFD, &differences));
-  }
-  if (pc->pmat != nullptr)
-    PetscCall(PCSetOperators(inner, differences == PETSC_TRUE ? pc->pmat : pc->mat, pc->pmat));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /// A DM or the program may have made the levels, in which case they derive from no matrix of ours.
 PetscErrorCode adopt_levels(PC inner, const MatOptions& options) {
@@ -67,7 +38,7 @@ PetscErrorCode adopt_levels(PC inner, const MatOptions& options) {
 /// Calls one of PETSc's functions on the inner preconditioner, at the narrow precision.
 template <auto Function, class... Arguments>
 PetscErrorCode forward(PC pc, Arguments... arguments) {
-  PC inner = wrapper_of(pc).inner;
+  PC inner = wrapper_of(pc).outermost();
   const NarrowScope scope(wrapper_of(pc).precision);
 
   PetscFunctionBegin;
@@ -80,8 +51,39 @@ PetscErrorCode forward(PC pc, Arguments... arguments) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode apply_cycle(PC inner, Wrapper* wrapper, Vec b, Vec x) {
+  PetscFunctionBegin;
+  PetscCall(PCSetUp(inner));
+  if (wrapper->fuses == PETSC_TRUE) {
+    PetscCall(wrapper->cycle.follow(inner, wrapper->precision));
+  } else {
+    wrapper->cycle.clear();
+  }
+  PetscCall(wrapper->cycle.is_fused() ? wrapper->cycle.apply(b, x) : PCApply(inner, b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode apply(PC pc, Vec b, Vec x) {
+  PetscFunctionBegin;
+  PetscCall(look_for_a_stall(pc));
+  PetscCall(forward<apply_cycle>(pc, &wrapper_of(pc), b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// One step towards fp64. False if there is none left.
+bool widen(PC pc, const std::string& cause) {
+  Wrapper& wrapper = wrapper_of(pc);
+  const Precision old = wrapper.precision;
+  if (!is_narrow(old)) return false;
+  wrapper.precision = old > Precision::fp32 ? Precision::fp32 : Precision::fp64;
+  wrapper.widenings.push_back(std::string("warning: widened from ") + name(old) + " to " +
+                              name(wrapper.precision) + ", since " + cause);
+  pc->failedreason = PC_NOERROR;
+  return true;
+}
+
 PetscErrorCode set_up(PC pc) {
-  PC inner = wrapper_of(pc).inner;
+  PC inner = wrapper_of(pc).outermost();
   MatOptions options;
   OperatorPtr op;
 
@@ -117,70 +119,21 @@ PetscErrorCode around_solve(PC pc, KSP ksp, Vec /*b*/, Vec /*x*/) {
   PetscFunctionBegin;
   PetscCall(Before ? PCPreSolve(inner, ksp) : PCPostSolve(inner, ksp));
   if (inner->mat != old) pc->mat = inner->mat;
-  if (Before && is_narrow(wrapper_of(pc).precision)) PetscCall(verify_next_solve(ksp));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/// Sets or clears -pc_type for the preconditioner's prefix.
-PetscErrorCode set_type_option(PC pc, const std::optional<std::string>& type) {
-  const char* prefix = object(pc)->prefix;
-  const std::string name = std::string("-") + (prefix != nullptr ? prefix : "") + "pc_type";
-  std::optional<std::string> seen;
-
-  PetscFunctionBegin;
-  PetscCall(type ? PetscOptionsSetValue(object(pc)->options, name.c_str(), type->c_str())
-                 : PetscOptionsClearValue(object(pc)->options, name.c_str()));
-  PetscCall(find_option(object(pc), "-pc_type", &seen));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode set_from_options(PC pc, OptionItems items) {
-  Wrapper& wrapper = wrapper_of(pc);
-  std::optional<std::string> inner_type;
-  std::optional<std::string> own_type;
-
-  PetscFunctionBegin;
-  PetscCall(read_precision(object(pc), "-pc_sptc_precision", &wrapper.precision));
-  PetscCall(find_option(object(pc), "-pc_sptc_type", &inner_type));
-  PetscCheck(inner_type != PCSPTC, PetscObjectComm(object(pc)), PETSC_ERR_ARG_WRONG,
-             "-pc_sptc_type names the preconditioner to wrap, which cannot be sptc again");
-  PetscCall(describe_option(items, "-pc_sptc_type", "The preconditioner to wrap",
-                            inner_type.value_or("PETSc's default").c_str()));
-  PetscCall(describe_option(items, "-pc_sptc_precision",
-                            "The least accuracy of its products: fp64, fp32, tf32, f16 or bf16",
-                            name(wrapper.precision)));
-  PetscCall(pass_settings(pc));
-  // For the moment, -pc_type speaks to the inner preconditioner.
-  PetscCall(find_option(object(pc), "-pc_type", &own_type));
-  PetscCall(set_type_option(pc, inner_type));
-  const PetscErrorCode status = PCSetFromOptions(wrapper.inner);
-  PetscCall(set_type_option(pc, own_type));
-  PetscCall(status);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode view(PC pc, PetscViewer viewer) {
-  PetscBool text = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &text));
-  if (text == PETSC_FALSE) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscViewerASCIIPrintf(viewer,
-                                   "  products inside the preconditioner may use precision %s\n",
-                                   name(wrapper_of(pc).precision)));
-  if (pc->setupcalled && !is_aijsptc(pc->pmat) && !is_stencilsptc(pc->pmat)) {
-    PetscCall(PetscViewerASCIIPrintf(
-        viewer,
-        "  warning: sptc has no kernels for the type %s, so that matrix is never narrowed\n",
-        object(pc->pmat)->type_name));
+  if (Before) wrapper_of(pc).cycle.distrust();
+  if (Before && is_narrow(wrapper_of(pc).precision)) {
+    PetscInt levels = 0;
+    PetscCall(PCMGGetLevels(inner, &levels));
+    PetscCall(verify_next_solve(ksp));
+    PetscCall(watch_next_solve(ksp, levels > 1 ? 25 : 500,
+                               [pc](const std::string& cause) { return widen(pc, cause); }));
   }
-  PetscCall(PetscViewerASCIIPushTab(viewer));
-  PetscCall(PCView(wrapper_of(pc).inner, viewer));
-  PetscCall(PetscViewerASCIIPopTab(viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode reset(PC pc) { return PCReset(wrapper_of(pc).inner); }
+PetscErrorCode reset(PC pc) {
+  wrapper_of(pc).cycle.clear();
+  return PCReset(wrapper_of(pc).outermost());
+}
 
 PetscErrorCode get_inner(PC pc, PC* inner) {
   *inner = wrapper_of(pc).inner;
@@ -215,6 +168,7 @@ PetscErrorCode compose_functions(PC pc, bool present) {
 
 PetscErrorCode destroy(PC pc) {
   PetscFunctionBegin;
+  PetscCall(PCDestroy(&wrapper_of(pc).polynomial));
   PetscCall(PCDestroy(&wrapper_of(pc).inner));
   delete &wrapper_of(pc);
   pc->data = nullptr;
@@ -231,12 +185,12 @@ PetscErrorCode create(PC pc) {
   PetscCall(PetscObjectIncrementTabLevel(object(wrapper_of(pc).inner), object(pc), 0));
   pc->ops->setup = set_up;
   pc->ops->setuponblocks = forward<PCSetUpOnBlocks>;
-  pc->ops->apply = forward<PCApply, Vec, Vec>;
+  pc->ops->apply = apply;
   pc->ops->matapply = forward<PCMatApply, Mat, Mat>;
   pc->ops->presolve = around_solve<true>;
   pc->ops->postsolve = around_solve<false>;
-  pc->ops->setfromoptions = set_from_options;
-  pc->ops->view = view;
+  pc->ops->setfromoptions = set_pc_from_options;
+  pc->ops->view = view_pc;
   pc->ops->reset = reset;
   pc->ops->destroy = destroy;
   PetscCall(compose_functions(pc, true));

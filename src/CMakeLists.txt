@@ -4,6 +4,7 @@ find_package(Boost 1.69 REQUIRED CONFIG COMPONENTS context)
 
 # The sources that need no Kokkos stay with the host compiler.
 add_library(sptc_plain OBJECT
+  sptc/cycle/recurrence.cpp
   sptc/halo/courier.cpp
   sptc/halo/packing.cpp
   sptc/halo/routes.cpp
@@ -49,6 +50,9 @@ sptc_set_warnings(sptc_plain)
 
 add_library(sptc SHARED
   $<TARGET_OBJECTS:sptc_plain>
+  sptc/cycle/plain_rows.cpp
+  sptc/cycle/values.cpp
+  sptc/cycle/work_matrix.cpp
   sptc/detail/sort.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp
@@ -121,5 +125,5 @@ endif()
 
 # The public headers are those at the top; the others come along for their templates.
 install(DIRECTORY sptc DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(spmm|strips|sliced|patterns|band|direct|march|matrix|halo)$" EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp PATTERN mma EXCLUDE REGEX "/(cycle|spmm|strips|sliced|patterns|band|direct|march|matrix|halo)$" EXCLUDE)
 install(FILES sptc/mma/inputs.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sptc/mma)

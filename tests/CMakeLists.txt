@@ -116,13 +116,20 @@ if(SPTC_ENABLE_PETSC)
     grid/products_test.cpp
     grid/solvers_test.cpp
     grid/steps_test.cpp)
-  foreach(part plugin grid)
+  add_executable(sptc-multigrid-tests
+    multigrid/cycle_test.cpp
+    multigrid/main.cpp
+    multigrid/narrow_test.cpp
+    multigrid/nested_test.cpp
+    multigrid/problem.cpp)
+  foreach(part plugin grid multigrid)
     target_link_libraries(sptc-${part}-tests PRIVATE sptc_petsc_test_support)
     sptc_set_warnings(sptc-${part}-tests)
   endforeach()
   set(settings --gtest_brief=1 -use_gpu_aware_mpi 0)
   sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings})
   sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
+  sptc_add_mpi_test(multigrid "1;2;3" LAUNCHER $<TARGET_FILE:sptc-multigrid-tests> ${settings})
   sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
   sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
   sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings})

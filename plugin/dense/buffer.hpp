@@ -12,14 +12,16 @@ using detail::spmm::Dense;
 class ScalarBuffer {
  public:
   /// Its contents are lost if it has to grow.
-  PetscErrorCode reserve(bool on_gpu, std::int64_t count) {
+  PetscErrorCode reserve(bool on_gpu, std::int64_t count, int scalar_bytes = sizeof(PetscScalar)) {
+    const std::int64_t bytes = count * scalar_bytes;
+
     PetscFunctionBegin;
-    if (count <= size_) PetscFunctionReturn(PETSC_SUCCESS);
+    if (bytes <= size_) PetscFunctionReturn(PETSC_SUCCESS);
     *this = {};
     PetscCall(with_executor(on_gpu, [&](Executor& executor) {
-      return guarded([&] { memory_ = executor.allocate(count * sizeof(PetscScalar), nullptr); });
+      return guarded([&] { memory_ = executor.allocate(bytes, nullptr); });
     }));
-    size_ = count;
+    size_ = bytes;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

@@ -30,7 +30,7 @@ PetscErrorCode GhostRows::connect(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode GhostRows::prepare(Mat A, bool on_gpu, PetscInt columns) {
+PetscErrorCode GhostRows::prepare(Mat A, bool on_gpu, PetscInt columns, int scalar_bytes) {
   Mat off_diagonal = nullptr;
   const PetscInt* wanted = nullptr;
 
@@ -52,25 +52,28 @@ PetscErrorCode GhostRows::prepare(Mat A, bool on_gpu, PetscInt columns) {
     }));
   }
   on_gpu_ = on_gpu;
+  moves_.scalar_bytes = scalar_bytes;
   moves_.columns = columns;
   moves_.rows = static_cast<const std::int64_t*>(lent_there_.get());
   moves_.starts = moves_.rows + moves_.count;
-  PetscCall(copies_.reserve(on_gpu, lent_.back() * columns));
-  PetscCall(ghosts_.reserve(on_gpu, count() * columns));
+  PetscCall(copies_.reserve(on_gpu, lent_.back() * columns, scalar_bytes));
+  PetscCall(ghosts_.reserve(on_gpu, count() * columns, scalar_bytes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode GhostRows::exchange(bool to_owners, const Work& meanwhile) {
   const PetscMemType memory = on_gpu_ ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
   PetscSF places = nullptr;
-  MPI_Datatype row = MPI_DATATYPE_NULL;
+  MPI_Datatype row = moves_.scalar_bytes == 4 ? MPI_FLOAT : MPI_DOUBLE;
   void* copies = copies_.data();
   void* ghosts = ghosts_.data();
 
   PetscFunctionBegin;
   PetscCall(PetscSFGetMultiSF(forest_, &places));
-  PetscCallMPI(MPI_Type_contiguous(static_cast<int>(moves_.columns), MPIU_SCALAR, &row));
-  PetscCallMPI(MPI_Type_commit(&row));
+  if (moves_.columns > 1) {
+    PetscCallMPI(MPI_Type_contiguous(static_cast<int>(moves_.columns), row, &row));
+    PetscCallMPI(MPI_Type_commit(&row));
+  }
   if (!on_gpu_) detail::wait_for(space_of(false));
   PetscCall(
       to_owners
@@ -80,7 +83,7 @@ PetscErrorCode GhostRows::exchange(bool to_owners, const Work& meanwhile) {
   const PetscErrorCode status = meanwhile();
   PetscCall(to_owners ? PetscSFReduceEnd(places, row, ghosts, copies, MPI_REPLACE)
                       : PetscSFBcastEnd(places, row, copies, ghosts, MPI_REPLACE));
-  PetscCallMPI(MPI_Type_free(&row));
+  if (moves_.columns > 1) PetscCallMPI(MPI_Type_free(&row));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -20,8 +20,9 @@ class GhostRows {
   GhostRows& operator=(const GhostRows&) = delete;
   ~GhostRows();
 
-  /// Collective, and must come first in each product. Follows any change to the ghost columns.
-  PetscErrorCode prepare(Mat A, bool on_gpu, PetscInt columns);
+  /// Collective, and must come first whenever the matrix or these arguments may have changed.
+  PetscErrorCode prepare(Mat A, bool on_gpu, PetscInt columns,
+                         int scalar_bytes = sizeof(PetscScalar));
   /// By rows.
   Dense ghosts() const { return {ghosts_.data(), {moves_.columns, 1}}; }
   std::int64_t count() const { return static_cast<std::int64_t>(wanted_.size()); }

@@ -11,23 +11,6 @@ namespace {
 
 constexpr int scalar_bytes = sizeof(PetscScalar);
 
-struct Blocks {
-  Mat diagonal = nullptr;
-  Mat off_diagonal = nullptr;  ///< null in a sequential matrix
-};
-
-PetscErrorCode blocks_of(Mat A, Blocks* blocks) {
-  PetscBool parallel = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  *blocks = {A};
-  PetscCall(PetscObjectBaseTypeCompare(object(A), MATMPIAIJ, &parallel));
-  if (parallel == PETSC_FALSE) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(attach_blocks(A));
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks->diagonal, &blocks->off_diagonal, nullptr));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /// y = op(block) x, or y += that.
 struct BlockCall {
   Mat block;

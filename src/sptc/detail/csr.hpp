@@ -66,6 +66,18 @@ struct Vectors {
   bool are_columns() const { return x.row == 1 && y.row == 1 && x_bytes != 2; }
 };
 
+/// What makes a product a step of a smoother: each result is multiplied by its weight, and
+/// multiples of two iterates are added. Any array may be null, and `previous` may be y.
+struct Update {
+  const void* weights = nullptr;
+  const void* current = nullptr;
+  double current_factor = 0;
+  const void* previous = nullptr;
+  double previous_factor = 0;
+  /// Unless it is zero, y holds doubles although all else is float, and gets this multiple.
+  double widening = 0;
+};
+
 /// y = alpha * op(A) * x + beta * addend, in the matrix's scalar type. The addend may be y, as it
 /// must in SpMM, and is not read if beta is zero.
 struct Operands {
@@ -75,6 +87,7 @@ struct Operands {
   const void* addend;
   void* y;
   Vectors vectors{};
+  Update update{};  ///< only for a format that says it takes one
 
   /// The same product, with x and y narrowed to some of their columns.
   Operands columns(std::int64_t first, std::int64_t count, int scalar_bytes) const {

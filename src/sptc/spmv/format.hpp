@@ -39,6 +39,8 @@ class Format {
   virtual bool refresh(const Space& space, const Csr& matrix) = 0;
   /// If not, `apply` takes only one vector.
   virtual bool takes_several() const { return false; }
+  /// Whether `apply` heeds the update of a product with one vector.
+  virtual bool takes_updates() const { return false; }
   /// Must come before an `apply` with several vectors. Returns whether it had to allocate.
   virtual bool reserve(const Space& /*space*/, const Operands& /*operands*/) { return false; }
   /// Does not wait for the GPU, allocate or copy.

@@ -82,6 +82,19 @@ void apply_format(const Format& format, const Space& space, const Operands& oper
   }
 }
 
+Problem problem_of(const Csr& matrix, bool transposed, const Device& device,
+                   const Vectors& vectors) {
+  const Pattern& a = matrix.pattern;
+  return {transposed ? a.columns : a.rows,
+          transposed ? a.rows : a.columns,
+          a.entries,
+          matrix.values.element_bytes(),
+          a.indices.element_bytes(),
+          device.gpu,
+          device.capability,
+          vectors};
+}
+
 std::unique_ptr<Format> survey_of(Method method, Request& request) {
   return own_methods().at(method).survey(request);
 }

@@ -5,6 +5,9 @@
 
 namespace sptc::detail {
 
+Problem problem_of(const Csr& matrix, bool transposed, const Device& device,
+                   const Vectors& vectors = {});
+
 std::unique_ptr<Format> survey_of(Method method, Request& request);
 
 /// Null if the choice is `csr`.

@@ -63,16 +63,8 @@ void Plan::prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_
 
 void Plan::analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
                    const Vectors& vectors) {
-  const Pattern& a = matrix.pattern;
   const Device device = std::visit([](const auto& exec) { return device_of(exec); }, space);
-  problem_ = {transposed_ ? a.columns : a.rows,
-              transposed_ ? a.rows : a.columns,
-              a.entries,
-              matrix.values.element_bytes(),
-              a.indices.element_bytes(),
-              device.gpu,
-              device.capability,
-              vectors};
+  problem_ = problem_of(matrix, transposed_, device, vectors);
   report_.device = device.name;
   Request request{space, matrix, transposed_, resolve(options_.precision, problem_.scalar_bytes),
                   is_forced(options_.method)};

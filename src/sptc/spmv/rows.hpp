@@ -1,7 +1,7 @@
 // The rows of op(A), as the builders of the scalar formats read them.
 #pragma once
 
-#include <sptc/detail/csr.hpp>
+#include <sptc/spmv/results.hpp>
 
 namespace sptc::detail {
 
@@ -58,25 +58,6 @@ struct Tags {
 struct alignas(8) Span {
   std::uint32_t first;
   std::int32_t length;
-};
-
-/// Completes and stores one result.
-template <class Scalar>
-struct Results {
-  explicit Results(const Operands& operands)
-      : alpha(static_cast<Scalar>(operands.alpha)),
-        beta(static_cast<Scalar>(operands.beta)),
-        addend(static_cast<const Scalar*>(operands.addend)),
-        y(static_cast<Scalar*>(operands.y)) {}
-
-  SPTC_HOST_DEVICE void store(std::int64_t row, Scalar sum) const {
-    y[row] = beta == 0 ? alpha * sum : alpha * sum + beta * addend[row];
-  }
-
-  Scalar alpha;
-  Scalar beta;
-  const Scalar* addend;
-  Scalar* y;
 };
 
 }  // namespace sptc::detail

@@ -87,6 +87,19 @@ KOKKOS_INLINE_FUNCTION void raise_to(unsigned* most, unsigned value) {
   if (value > peek(most)) Kokkos::atomic_fetch_max(most, value);
 }
 
+/// Copies the values in the order of the rows, and in their own type.
+template <class Exec>
+void gather_values(const Exec& exec, const Rows& rows, void* to) {
+  for_each(
+      exec, "sptc::spmv::values", rows.pattern.entries, KOKKOS_LAMBDA(std::int64_t e) {
+        if (rows.values.wide()) {
+          static_cast<double*>(to)[e] = rows.value(e);
+        } else {
+          static_cast<float*>(to)[e] = static_cast<float>(rows.value(e));
+        }
+      });
+}
+
 /// Makes the format of the request's execution space.
 template <template <class> class Kind>
 std::unique_ptr<Format> make_format(Request& request) {

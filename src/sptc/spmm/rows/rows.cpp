@@ -5,14 +5,6 @@
 
 namespace sptc::detail::spmm {
 
-template <class Scalar, class Exec>
-void gather_values(const Exec& exec, const Rows& rows, void* to) {
-  for_each(
-      exec, "sptc::rows::values", rows.pattern.entries, KOKKOS_LAMBDA(std::int64_t e) {
-        static_cast<Scalar*>(to)[e] = static_cast<Scalar>(rows.value(e));
-      });
-}
-
 template <class Exec>
 Buffer<std::int32_t, Exec> narrow_indices(const Exec& exec, const Pattern& a) {
   const auto narrow = uninitialized<std::int32_t>(exec, "sptc::rows::indices", a.entries);
@@ -51,11 +43,7 @@ class RowFormat final : public PanelFormat<Exec> {
     arrays_.indices =
         indices.wide() ? indices_.data() : static_cast<const std::int32_t*>(indices.data());
     arrays_.values = values_.size() > 0 ? values_.data() : rows.values.data();
-    if (values_.size() > 0) {
-      (scalar_bytes() == 8
-           ? gather_values<double, Exec>
-           : gather_values<float, Exec>)(std::get<Exec>(space), rows, values_.data());
-    }
+    if (values_.size() > 0) gather_values(std::get<Exec>(space), rows, values_.data());
     return true;
   }
 

@@ -16,7 +16,7 @@ void multiply_rows(const Repeats& a, const Span& span, std::int64_t row, const S
     const Scalar* inputs = x + (row + offsets[k]);
     for (int r = 0; r < Count; ++r) sums[r] += values[k] * inputs[r];
   }
-  if (results.beta == 0) {
+  if (results.beta == 0 && !results.updates) {
     for (int r = 0; r < Count; ++r) results.y[row + r] = results.alpha * sums[r];
   } else {
     for (int r = 0; r < Count; ++r) results.store(row + r, sums[r]);

@@ -71,9 +71,26 @@ struct RepeatsKernel {
         }
       }
     }
+    store(first, sums);
+  }
+
+  SPTC_WARP void store(std::uint32_t first, const Array<Scalar, count>& sums) const {
+    if (results.beta == 0 && !results.updates) {
+      SPTC_UNROLL
+      for (int r = 0; r < count; ++r) {
+        if (first + r * threads < a.rows) results.y[first + r * threads] = results.alpha * sums[r];
+      }
+      return;
+    }
+    Array<typename Results<Scalar>::Terms, count> terms{};
     SPTC_UNROLL
     for (int r = 0; r < count; ++r) {
-      if (first + r * threads < a.rows) results.store(first + r * threads, sums[r]);
+      if (first + r * threads < a.rows) terms[r] = results.terms(first + r * threads);
+    }
+    SPTC_UNROLL
+    for (int r = 0; r < count; ++r) {
+      if (first + r * threads < a.rows)
+        results.put(first + r * threads, results.complete(terms[r], sums[r]));
     }
   }
 
@@ -82,6 +99,8 @@ struct RepeatsKernel {
     const int byte = warp::thread() * 128;
     const int column = byte / sizeof(Scalar);
     if (column < tile && row + column < a.columns) warp::prefetch(x + row + column);
+    if (column < tile && row + column < a.rows)
+      results.for_each_array([&](const Scalar* array) { warp::prefetch(array + row + column); });
     if (byte < tile * a.classes.bytes && row + tile < a.rows)
       warp::prefetch(static_cast<const char*>(a.classes.data) + row * a.classes.bytes + byte);
   }

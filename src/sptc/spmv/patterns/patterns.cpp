@@ -90,6 +90,7 @@ class PatternsFormat final : public Format {
   }
 
   bool takes_several() const override { return source_->several && short_rows_; }
+  bool takes_updates() const override { return !long_rows_; }
 
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::patterns");

@@ -43,6 +43,12 @@ struct SliceProduct {
       Warp::prefetch(values, slice.count * area * sizeof(Stored));
       if constexpr (!tabled) Warp::prefetch(lows, slice.count * 2);
     }
+    if (Width == 1 && (results.beta != 0 || results.updates)) {
+      const int nodes = smaller<int>(sliced::lanes >> slice.lane_bits, a.nodes - slice.node);
+      results.for_each_array([&](const Scalar* array) {
+        Warp::prefetch(array + slice.node * Block, nodes * Block * sizeof(Scalar));
+      });
+    }
 
     Sums sums{};
     Streams streams{values, lows, highs, popular, steps, static_cast<int>(slice.lane_bits), {x}};
@@ -200,16 +206,29 @@ struct SliceProduct {
       const int lane = Warp::lane(l);
       const int place = lane >> slice.lane_bits;
       if (place << slice.lane_bits != lane || place >= a.nodes - slice.node) continue;
+      const int row = (slice.node + place) * Block;
+      if (Width == 1 && results.updates && !slice.piece) {
+        update(row, sums, l);
+        continue;
+      }
       SPTC_UNROLL
       for (int i = 0; i < Block; ++i) {
         if (slice.piece) {
           static_cast<Scalar*>(a.partial_sums)[(vector * a.slice_count + number) * Block + i] =
               sums[i][l];
         } else {
-          results.store(vector * vectors.y.column + ((slice.node + place) * Block + i), sums[i][l]);
+          results.store_plain(vector * vectors.y.column + (row + i), sums[i][l]);
         }
       }
     }
+  }
+
+  SPTC_WARP void update(int row, const NodeSums& sums, int l) const {
+    Array<typename Results<Scalar>::Terms, Block> terms{};
+    SPTC_UNROLL
+    for (int i = 0; i < Block; ++i) terms[i] = results.terms(row + i);
+    SPTC_UNROLL
+    for (int i = 0; i < Block; ++i) results.put(row + i, results.complete(terms[i], sums[i][l]));
   }
 };
 

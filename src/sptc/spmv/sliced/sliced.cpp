@@ -69,6 +69,7 @@ class SlicedFormat final : public Format {
   }
 
   bool takes_several() const override { return source_->several; }
+  bool takes_updates() const override { return true; }
 
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::sliced");

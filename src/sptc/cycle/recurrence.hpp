@@ -1,0 +1,27 @@
+// A polynomial smoother as a list of steps, and how to find those from its results.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace sptc::detail::cycle {
+
+/// x += momentum * (x - the iterate before) + weight * D^-1 (b - A x)
+struct Step {
+  double momentum = 0;
+  double weight = 0;
+
+  bool operator==(const Step& other) const {
+    return momentum == other.momentum && weight == other.weight;
+  }
+};
+
+/// The smoother's result after so many steps from zero, on the equation lambda x = 1 with D = 1.
+using ScalarSmoother = std::function<double(int steps, double lambda)>;
+
+/// Nothing if the results, whose round-off is `epsilon`, are not those of such steps.
+std::optional<std::vector<Step>> fit_steps(int count, const ScalarSmoother& smoother,
+                                           double epsilon);
+
+}  // namespace sptc::detail::cycle

@@ -1,0 +1,181 @@
+// In fp64 the fused cycle must give what PETSc's own does on the same levels.
+#include <cmath>
+
+#include "multigrid/problem.hpp"
+
+namespace test {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string mg = "-pc_sptc_type mg -pc_mg_levels 4 ";
+const std::string gamg = "-pc_sptc_type gamg -pc_gamg_coarse_eq_limit 20 ";
+constexpr double round_off = 1e-12;
+
+Equation rippled() {
+  Equation e;
+  e.ripple = 0.5;
+  return e;
+}
+
+std::vector<std::string> fused_options() {
+  std::vector<std::string> all{
+      "",
+      "-pc_mg_cycle_type w",
+      "-pc_mg_multiplicative_cycles 2",
+      "-mg_levels_ksp_max_it 1",
+      "-mg_levels_ksp_max_it 7",
+      "-mg_levels_ksp_chebyshev_eigenvalues 0.3,2.1",
+      "-mg_levels_ksp_type richardson -mg_levels_ksp_richardson_scale 0.7 -mg_levels_ksp_max_it 3",
+      "-mg_levels_pc_type none",
+      "-mg_levels_pc_jacobi_type rowmax",
+      "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi -mg_levels_up_ksp_max_it 3 "
+      "-pc_mg_cycle_type w",
+      "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi -mg_levels_up_ksp_max_it 0",
+      "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi -mg_levels_up_ksp_max_it 2 "
+      "-mg_levels_ksp_max_it 0"};
+  if (PETSC_VERSION_GE(3, 20, 0))
+    all.emplace_back("-mg_levels_ksp_chebyshev_kind fourth -mg_levels_ksp_max_it 4");
+  return all;
+}
+
+TEST(Cycle, IsPetscsUpToRoundOff) {
+  for (const std::string& pc : {mg, mg + "-pc_mg_galerkin ", gamg}) {
+    for (const std::string& options : fused_options()) {
+      for (const Equation& equation : {Equation(), rippled()}) {
+        SCOPED_TRACE(pc + options);
+        Problem problem(equation, pc + options);
+        EXPECT_LT(problem.deviation(), round_off);
+        EXPECT_THAT(problem.view(), HasSubstr("level 0: the inverse"));
+        EXPECT_THAT(problem.view(), Not(HasSubstr("MatMult")));
+      }
+    }
+  }
+}
+
+TEST(Cycle, TakesRowsThatRepeat) {
+  Equation large;
+  large.side = 641;
+  Problem problem(large, "-pc_sptc_type mg -pc_mg_levels 8");
+  EXPECT_LT(problem.deviation(), 100 * round_off);
+  EXPECT_THAT(problem.view(), HasSubstr("level 7: 2 + 2 steps by patterns in fp64"));
+}
+
+TEST(Cycle, LeavesToPetscWhatItCannotFuseAndSaysWhy) {
+  for (const auto& [options, said] : std::vector<std::pair<std::string, std::string>>{
+           {"-mg_levels_pc_type sor",
+            "the cycle is left to PETSc, since its smoother is chebyshev with sor"},
+           {"-mg_levels_2_pc_type sor -pc_mg_cycle_type w", "from level 2 down, the cycle is left"},
+           {"-mg_levels_1_ksp_type gmres", "from level 1 down"},
+           {"-mg_levels_ksp_type richardson -mg_levels_ksp_richardson_self_scale",
+            "not a recurrence"},
+           {"-mg_levels_ksp_norm_type preconditioned", "tests for convergence"},
+           {"-pc_mg_type full", "not a multiplicative V or W"},
+           {"-mg_coarse_ksp_type cg -mg_coarse_pc_type jacobi -mg_coarse_ksp_rtol 1e-14",
+            "not a direct one"},
+           {"-mg_coarse_pc_type bjacobi", "does not give what the inverse"},
+           {"-pc_mg_levels 2", "too large for a dense inverse"}}) {
+    SCOPED_TRACE(options);
+    Problem problem(rippled(), mg + options);
+    EXPECT_LT(problem.deviation(), 100 * round_off);
+    EXPECT_THAT(problem.view(), HasSubstr(said));
+  }
+  Problem unfused({}, mg + "-pc_sptc_fuse false");
+  EXPECT_LT(unfused.deviation(), round_off);
+  EXPECT_THAT(unfused.view(), Not(HasSubstr("cycle")));
+}
+
+TEST(Cycle, HeedsANullSpace) {
+  Problem problem({}, mg);
+  EXPECT_LT(problem.deviation(), round_off);
+  Owned<MatNullSpace, MatNullSpaceDestroy> constants;
+  OK(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, nullptr, constants.out()));
+  OK(MatSetNullSpace(problem.matrix(), constants));
+  EXPECT_LT(problem.deviation(), round_off);
+  EXPECT_THAT(problem.view(), HasSubstr("has a null space"));
+}
+
+TEST(Cycle, TakesOtherTypesAndForcedMethodsThroughMatMult) {
+  Equation stencil;
+  stencil.type = MATSTENCILSPTC;
+  Equation fields = rippled();
+  fields.fields = 2;
+  fields.type = MATAIJ;
+  for (const auto& [equation, options] :
+       {std::pair(stencil, ""), {fields, ""}, {Equation(), "-mat_sptc_method sliced"}}) {
+    Problem problem(equation, mg + options);
+    EXPECT_LT(problem.deviation(), round_off);
+    EXPECT_THAT(problem.view(), HasSubstr("the cycle is fused"));
+    if (equation.fields == 1) {
+      EXPECT_THAT(problem.view(), HasSubstr("steps by MatMult"));
+    }
+  }
+}
+
+TEST(Cycle, TakesHostVectors) {
+  Problem problem(rippled(), gamg);
+  PetscInt size = 0;
+  OK(VecGetLocalSize(problem.x, &size));
+  OK(VecDestroy(problem.b.out()));
+  OK(VecCreateMPI(PETSC_COMM_WORLD, size, PETSC_DETERMINE, problem.b.out()));
+  OK(VecSetRandom(problem.b, nullptr));
+  EXPECT_LT(problem.deviation(), round_off);
+  EXPECT_EQ(problem.view().find("copied vectors") != std::string::npos, on_gpu());
+}
+
+TEST(Cycle, FollowsEveryChange) {
+  for (const std::string& pc :
+       {mg + "-pc_mg_galerkin", gamg, gamg + "-pc_gamg_reuse_interpolation false",
+        gamg + "-ksp_reuse_preconditioner"}) {
+    SCOPED_TRACE(pc);
+    Problem problem({}, pc);
+    const auto check = [&] {
+      EXPECT_GT(problem.solve().reason, 0);
+      EXPECT_LT(problem.deviation(), round_off);
+      EXPECT_THAT(problem.view(), HasSubstr("the cycle is fused"));
+    };
+    check();
+    OK(MatScale(problem.matrix(), 1.05));
+    check();
+    problem.equation.ripple = 0.05;
+    assemble_equation(problem.equation, problem.grid, problem.matrix());
+    check();
+    KSP smoother = nullptr;
+    OK(PCMGGetSmoother(problem.inner(), 1, &smoother));
+    OK(KSPSetTolerances(smoother, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT, 1));
+    check();
+    OK(KSPChebyshevSetEigenvalues(smoother, 2.5, 0.5));
+    check();
+  }
+}
+
+TEST(Polynomial, CutsTheIterationsOfJacobi) {
+  const std::string options = "-ksp_type cg -ksp_norm_type unpreconditioned -pc_sptc_type jacobi ";
+  const PetscInt plain = Problem(rippled(), options).solve().iterations;
+  const PetscInt by_petsc =
+      Problem(rippled(), options + "-pc_sptc_degree 5 -pc_sptc_fuse false").solve().iterations;
+  for (const char* precision : {"fp64", "fp32"}) {
+    Problem problem(rippled(), options + "-pc_sptc_degree 5 -pc_sptc_precision " + precision);
+    const Outcome outcome = problem.solve();
+    EXPECT_LT(outcome.residual, 2e-10);
+    EXPECT_LT(3 * outcome.iterations, plain);
+    EXPECT_NEAR(outcome.iterations, by_petsc, 0.15 * by_petsc);
+    EXPECT_THAT(problem.view(), ContainsRegex(std::string("5 steps by [a-z]+ in ") + precision));
+  }
+}
+
+TEST(Polynomial, RefusesBadDegrees) {
+  for (const auto& [text, said] :
+       {std::pair("-pc_sptc_type jacobi -pc_sptc_degree 0", "from 1 to 64"),
+        {"-pc_sptc_type gamg -pc_sptc_degree 3", "needs -pc_sptc_type jacobi"}}) {
+    const ScopedOptions options(std::string("-pc_type sptc ") + text);
+    Owned<PC, PCDestroy> pc;
+    OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+    EXPECT_THAT(error_of([&] { return PCSetFromOptions(pc); }), HasSubstr(said));
+  }
+}
+
+}  // namespace
+}  // namespace test

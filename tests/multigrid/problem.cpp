@@ -1,0 +1,124 @@
+#include "multigrid/problem.hpp"
+
+#include <cmath>
+
+namespace test {
+namespace {
+
+/// At a point of the unit square.
+double coefficient(const Equation& e, double x, double y) {
+  const bool inside = std::fabs(x - 0.5) < 0.25 && std::fabs(y - 0.5) < 0.25;
+  return e.scale * (inside ? e.jump : 1) * (1 + e.ripple * std::sin(9 * x) * std::cos(7 * y));
+}
+
+PetscErrorCode compute_operators(KSP ksp, Mat /*A*/, Mat P, void* equation) {
+  DM grid = nullptr;
+  OK(KSPGetDM(ksp, &grid));
+  assemble_equation(*static_cast<const Equation*>(equation), grid, P);
+  return PetscErrorCode{};
+}
+
+PC pc_of(KSP ksp) {
+  PC pc = nullptr;
+  OK(KSPGetPC(ksp, &pc));
+  return pc;
+}
+
+double norm_of(Vec v, NormType type) {
+  PetscReal norm = 0;
+  OK(VecNorm(v, type, &norm));
+  return norm;
+}
+
+}  // namespace
+
+void assemble_equation(const Equation& e, DM grid, Mat A) {
+  DMDALocalInfo info;
+  OK(DMDAGetLocalInfo(grid, &info));
+  const double h = 1.0 / (info.mx - 1);
+  const auto is_inside = [&](const MatStencil& at) {
+    return at.i > 0 && at.j > 0 && at.i < info.mx - 1 && at.j < info.my - 1;
+  };
+  for (PetscInt n = 0; n < info.xm * info.ym * info.dof; ++n) {
+    const MatStencil row{0, info.ys + n / info.dof / info.xm, info.xs + n / info.dof % info.xm,
+                         n % info.dof};
+    PetscScalar diagonal = 0;
+    for (const auto& [di, dj] : {std::pair(-1, 0), {1, 0}, {0, -1}, {0, 1}}) {
+      const MatStencil column{0, row.j + dj, row.i + di, row.c};
+      const PetscScalar value = -coefficient(e, h * (row.i + 0.5 * di), h * (row.j + 0.5 * dj)) *
+                                    (dj != 0 ? e.anisotropy : 1) -
+                                (di < 0 ? e.scale * e.wind * h : 0);
+      diagonal -= value;
+      if (is_inside(row) && is_inside(column))
+        OK(MatSetValuesStencil(A, 1, &row, 1, &column, &value, INSERT_VALUES));
+    }
+    OK(MatSetValuesStencil(A, 1, &row, 1, &row, &diagonal, INSERT_VALUES));
+  }
+  assemble(A);
+}
+
+Problem::Problem(const Equation& e, const std::string& text)
+    : equation(e), options("-pc_type sptc -mg_levels_pc_type jacobi -ksp_rtol 1e-10 " + text) {
+  OK(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, e.side,
+                  e.side, PETSC_DECIDE, PETSC_DECIDE, e.fields, 1, nullptr, nullptr, grid.out()));
+  OK(DMSetMatType(grid, e.type));
+  OK(DMSetVecType(grid, on_gpu() && std::string(e.type) != MATAIJ ? VECKOKKOS : VECSTANDARD));
+  OK(DMSetUp(grid));
+  OK(KSPCreate(PETSC_COMM_WORLD, ksp.out()));
+  OK(KSPSetDM(ksp, grid));
+  OK(KSPSetComputeOperators(ksp, compute_operators, &equation));
+  OK(KSPSetFromOptions(ksp));
+  OK(KSPSetUp(ksp));
+  OK(KSPSetDMActive(ksp, PETSC_FALSE));
+  for (OwnedVec* v : {&b, &x}) OK(DMCreateGlobalVector(grid, v->out()));
+  OK(VecSetRandom(b, nullptr));
+}
+
+Outcome Problem::solve() {
+  Outcome outcome{};
+  OwnedVec r;
+  OK(KSPSolve(ksp, b, x));
+  OK(KSPGetIterationNumber(ksp, &outcome.iterations));
+  OK(KSPGetConvergedReason(ksp, &outcome.reason));
+  OK(DMCreateGlobalVector(grid, r.out()));
+  OK(MatResidual(matrix(), b, x, r));
+  outcome.residual = norm_of(r, NORM_2) / norm_of(b, NORM_2);
+  return outcome;
+}
+
+double deviation_of(PC wrapper, Vec b) {
+  PC inner = nullptr;
+  OwnedVec ours;
+  OwnedVec stock;
+  for (OwnedVec* v : {&ours, &stock}) OK(VecDuplicate(b, v->out()));
+  OK(VecSet(ours, NAN));
+  OK(PCApply(wrapper, b, ours));
+  OK(PCSptcGetPC(wrapper, &inner));
+  OK(PCApply(inner, b, stock));
+  OK(VecAXPY(ours, -1, stock));
+  // Unlike the largest entry, this norm shows NaN.
+  return std::isfinite(norm_of(ours, NORM_1))
+             ? norm_of(ours, NORM_INFINITY) / norm_of(stock, NORM_INFINITY)
+             : INFINITY;
+}
+
+double Problem::deviation() { return deviation_of(pc_of(ksp), b); }
+
+std::string Problem::view() const {
+  const std::string all = viewed([&](PetscViewer viewer) { return PCView(pc_of(ksp), viewer); });
+  return all.substr(0, all.find("PC Object", 1));
+}
+
+Mat Problem::matrix() const {
+  Mat A = nullptr;
+  OK(KSPGetOperators(ksp, &A, nullptr));
+  return A;
+}
+
+PC Problem::inner() const {
+  PC pc = nullptr;
+  OK(PCSptcGetPC(pc_of(ksp), &pc));
+  return pc;
+}
+
+}  // namespace test

@@ -1,0 +1,55 @@
+// Diffusion and convection on a square, with a solver that the options describe.
+#pragma once
+
+#include <petscdmda.h>
+#include <petscksp.h>
+
+#include "plugin/support.hpp"
+
+namespace test {
+
+struct Equation {
+  PetscInt side = 33;
+  double scale = 1.0 / 3;
+  double jump = 1;        ///< of the coefficient, in a square in the middle
+  double anisotropy = 1;  ///< of the second direction
+  double wind = 0;
+  double ripple = 0;  ///< of the coefficient, from face to face
+  PetscInt fields = 1;
+  const char* type = MATAIJSPTC;
+};
+
+/// Zero on the boundary, which has rows of its own.
+void assemble_equation(const Equation& equation, DM grid, Mat A);
+
+struct Outcome {
+  PetscInt iterations;
+  KSPConvergedReason reason;
+  double residual;  ///< true, and relative
+};
+
+class Problem {
+ public:
+  /// The options come after `-pc_type sptc -mg_levels_pc_type jacobi -ksp_rtol 1e-10`.
+  Problem(const Equation& equation, const std::string& options);
+
+  Outcome solve();
+  /// How far the wrapper's result for a random vector is from that of the preconditioner inside it,
+  /// as a share of the largest entry.
+  double deviation();
+  std::string view() const;
+  Mat matrix() const;
+  PC inner() const;
+
+  Equation equation;
+  ScopedOptions options;
+  Owned<DM, DMDestroy> grid;
+  Owned<KSP, KSPDestroy> ksp;
+  OwnedVec b;
+  OwnedVec x;
+};
+
+/// Of a preconditioner of the type sptc, which is set up.
+double deviation_of(PC wrapper, Vec b);
+
+}  // namespace test
