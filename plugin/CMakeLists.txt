@@ -8,12 +8,14 @@ add_library(sptc_petsc SHARED
   dense/products.cpp
   derived.cpp
   host_vectors.cpp
+  insertion.cpp
   mixed_vectors.cpp
   multigrid/arithmetic.cpp
   multigrid/coarse_inverse.cpp
   multigrid/cycle.cpp
   multigrid/hierarchy.cpp
   multigrid/level_product.cpp
+  multigrid/one_pass.cpp
   multigrid/probe.cpp
   multigrid/set_up.cpp
   multigrid/smoother.cpp
@@ -35,6 +37,7 @@ add_library(sptc_petsc SHARED
   stencil/interpolation.cpp
   stencil/matrix.cpp
   stencil/products.cpp
+  stencil/recognition.cpp
   stencil/stencilsptc.cpp
   summary.cpp
   ts/limits.cpp

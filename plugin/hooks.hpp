@@ -8,6 +8,7 @@
 #include "dense/products.hpp"
 #include "derived.hpp"
 #include "host_vectors.hpp"
+#include "insertion.hpp"
 #include "summary.hpp"
 #include "wrap.hpp"
 
@@ -57,6 +58,7 @@ class Hooks {
     } else {
       PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
     }
+    if constexpr (OnGpu) PetscCall(insert_without_waiting(A, Parallel));
     if constexpr (OnGpu && !Parallel) {
       PetscCall(accept_host_vectors(A));
       if constexpr (!PetscDefined(USE_COMPLEX)) {

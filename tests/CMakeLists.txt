@@ -15,6 +15,7 @@ endfunction()
 find_package(ZLIB REQUIRED)
 find_package(LibLZMA REQUIRED)
 add_executable(sptc-library-tests
+  cycle/update_test.cpp
   io/matrix_market_test.cpp
   mma/emulator_test.cpp
   mma/instructions_test.cpp

@@ -71,6 +71,9 @@ PetscErrorCode compare_with_solver(KSP solver, Mat A, Whole& inverse, bool* agre
   PetscCall(VecGetArrayWrite(b, &array));
   std::copy_n(rhs.begin() + first, A->rmap->n, array);
   PetscCall(VecRestoreArrayWrite(b, &array));
+  // A DM may have told the solver to expect a guess, which preonly takes only if it is known to be
+  // zero.
+  PetscCall(VecZeroEntries(x));
   PetscCall(KSPSolve(solver, b, x));
   PetscCall(VecNorm(x, NORM_INFINITY, &size));
   const double tolerance = std::pow(PETSC_MACHINE_EPSILON, 0.6) * size;

@@ -109,7 +109,8 @@ std::vector<std::string> Cycle::describe() const {
     std::string line = "  " + number(depth) + ": " + std::to_string(level.down.steps().size());
     if (source(depth).up != nullptr)
       line += " + " + std::to_string((level.symmetric ? level.down : level.up).steps().size());
-    line += " steps by " + level.A.describe();
+    const OnePass& pass = level.down.one_pass();
+    line += " steps" + (pass.applies() ? pass.describe() : " by " + level.A.describe());
     if (source(depth).up != nullptr)
       line += ", restriction by " + level.restriction.describe() + ", interpolation by " +
               level.interpolation.describe();

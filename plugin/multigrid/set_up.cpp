@@ -111,7 +111,7 @@ PetscErrorCode Cycle::examine_levels() {
 void Cycle::choose_arithmetic(Precision precision) {
   arithmetic_.storage = {sizeof(PetscScalar)};
   why_wide_.clear();
-  if (!is_narrow(precision)) return;
+  if (!is_narrow(precision) || levels_[0].down.one_pass().applies()) return;
   double least = HUGE_VAL;
   double most = 0;
   for (const Level& level : levels_) {
@@ -198,6 +198,15 @@ PetscErrorCode Cycle::build(Precision precision) {
   if (arithmetic_.on_gpu != was_on_gpu) clear();
   PetscCall(examine_levels());
   if (!is_fused()) PetscFunctionReturn(PETSC_SUCCESS);
+  // Between levels, narrow vectors save more than single passes over wide ones.
+  for (std::size_t depth = 0;
+       depth < levels_.size() && (!is_narrow(precision) || hierarchy_.levels.size() == 1);
+       ++depth) {
+    Level& level = levels_[depth];
+    PetscCall(level.down.try_one_pass(source(depth).A, arithmetic_.on_gpu));
+    if (!level.symmetric)
+      PetscCall(level.up.try_one_pass(source(depth).up_matrix, arithmetic_.on_gpu));
+  }
   choose_arithmetic(precision);
   PetscCall(prepare_levels(&failure));
   PetscCall(prepare_bottom(&failure));

@@ -12,6 +12,7 @@ PetscErrorCode Smoother::examine(KSP solver, Probe& probe, std::string* obstacle
   std::array<PetscReal, 2> ends{};
 
   PetscFunctionBegin;
+  one_pass_.reset();
   PetscCall(KSPSetUp(solver));
   PetscCall(probe.find_steps(solver, &steps_, obstacle));
   if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
@@ -39,6 +40,10 @@ PetscErrorCode Smoother::examine(KSP solver, Probe& probe, std::string* obstacle
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode Smoother::try_one_pass(Mat A, bool on_gpu) {
+  return uniform_ ? one_pass_.prepare(A, steps_, common_, on_gpu) : PETSC_SUCCESS;
+}
+
 PetscErrorCode Smoother::prepare(const Arithmetic& arithmetic) {
   PetscFunctionBegin;
   arithmetic_ = arithmetic;
@@ -52,7 +57,26 @@ PetscErrorCode Smoother::prepare(const Arithmetic& arithmetic) {
     PetscCall(arithmetic.update(inverse_diagonal_, steps_[0].weight / scale,
                                 {1, nullptr, 0, nullptr, weights_.data()}));
   }
+  if (one_pass_.applies()) PetscCall(change_.reserve(arithmetic.on_gpu, rows_));
   inverse_diagonal_.out();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Smoother::run_at_once(LevelProduct& A, const void* b, const Iterates& work,
+                                     Iterate* x, Destination* last) const {
+  void* spare = work.other_than(*x);
+  void* result = last != nullptr ? last->array : spare;
+
+  PetscFunctionBegin;
+  if (x->factor == 0) {
+    PetscCall(one_pass_.apply(b, result));
+  } else {
+    PetscCall(A.apply({-x->factor, x->data, 1, b, spare}));
+    PetscCall(one_pass_.apply(spare, change_.data()));
+    PetscCall(arithmetic_.update(rows_, {1, change_.data(), x->factor, x->data, result}));
+  }
+  *x = {result, 1};
+  if (last != nullptr) last->reached = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,6 +86,7 @@ PetscErrorCode Smoother::run(LevelProduct& A, const void* b, const Iterates& wor
 
   PetscFunctionBegin;
   if (from_zero_) *x = {};
+  if (one_pass_.applies()) PetscFunctionReturn(run_at_once(A, b, work, x, last));
   for (const Step& step : steps_) {
     const double weight = step.weight * unit_;
     const Iterate now = *x;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "multigrid/level_product.hpp"
+#include "multigrid/one_pass.hpp"
 #include "multigrid/probe.hpp"
 
 namespace sptc::plugin {
@@ -26,6 +27,8 @@ class Smoother {
  public:
   /// Collective. If it cannot do what this solver does, `obstacle` says why.
   PetscErrorCode examine(KSP solver, Probe& probe, std::string* obstacle);
+  /// Collective, after `examine`, and only if the vectors are to stay wide.
+  PetscErrorCode try_one_pass(Mat A, bool on_gpu);
   /// Collective, after `examine`.
   PetscErrorCode prepare(const Arithmetic& arithmetic);
   /// Collective. `last` may be null, and is not reached if no kernel has to run.
@@ -35,9 +38,13 @@ class Smoother {
   const std::vector<Step>& steps() const { return steps_; }
   /// The least and the greatest size of the first step's weights, which are like 1 / A.
   std::array<double, 2> sizes() const { return sizes_; }
-  void release_buffers() { weights_ = {}; }
+  const OnePass& one_pass() const { return one_pass_; }
+  void release_buffers() { weights_ = change_ = {}; }
 
  private:
+  PetscErrorCode run_at_once(LevelProduct& A, const void* b, const Iterates& work, Iterate* x,
+                             Destination* last) const;
+
   std::vector<Step> steps_;
   bool from_zero_ = false;
   PetscInt rows_ = 0;
@@ -50,6 +57,8 @@ class Smoother {
   double common_ = 1;
   double unit_ = 1;
   ScalarBuffer weights_;
+  OnePass one_pass_;
+  ScalarBuffer change_;  ///< of x, in that pass
 };
 
 }  // namespace sptc::plugin

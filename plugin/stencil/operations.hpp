@@ -15,7 +15,11 @@ void install_conversions(MatOps ops);
 PetscErrorCode install_delegated(Mat A);
 
 /// A matrix of zeros with the pattern of the DMDA, whatever the options ask for.
-PetscErrorCode create_on(DM da, Mat* made);
+PetscErrorCode create_on(DM da, Mat* made, const char* prefix = nullptr);
+
+/// Collective. A new stencilsptc matrix that equals an assembled one on a DMDA of one or two
+/// dimensions, if its coefficients are constant but for the sides; otherwise null.
+PetscErrorCode recognise_stencil(Mat A, Mat* stencil);
 
 /// Makes the interpolation from this DMDA, and from those coarsened from it, aijsptc.
 PetscErrorCode convert_interpolation(DM da);
@@ -25,6 +29,11 @@ PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta
                         Vec y);
 /// y = p(I + step * A) x, with one exchange, and without rounding. The degree is at least 2.
 PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y);
+/// The same on arrays of PetscScalar, and at the precision that is in force.
+PetscErrorCode multiply_fused_arrays(Mat A, bool on_gpu, double step, const Polynomial& p,
+                                     const void* x, void* y);
+/// Collective. Whether one constant stencil gives at least half of the rows on every rank.
+PetscErrorCode is_mostly_uniform(Mat A, bool* uniform);
 /// Chooses the kernels of MatMult, so that there is something to report.
 PetscErrorCode prepare_product(Mat A);
 

@@ -26,6 +26,7 @@ struct Request {
   bool on_gpu = false;
   double step = 0;
   Polynomial polynomial{};
+  bool may_round = true;
 
   int degree() const { return static_cast<int>(polynomial.coefficients.size()) - 1; }
 };
@@ -49,7 +50,7 @@ PetscErrorCode get_product(Mat A, const Request& request, const Executor& execut
   StencilMatrix& matrix = stencil_of(A);
   const MatOptions options{
       matrix.options().method,
-      request.degree() > 1 ? Precision::native : precision_in_force(matrix.options().precision)};
+      request.may_round ? precision_in_force(matrix.options().precision) : Precision::native};
   ReadyProduct& ready =
       matrix.products[{request.transposed, options.precision, request.on_gpu, request.degree()}];
   std::optional<Entries> derived;
@@ -88,22 +89,19 @@ PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
   });
 }
 
-PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,
-                           Vec y) {
+PetscErrorCode run_on_arrays(Mat A, const Request& request,
+                             const detail::stencil::Vectors& vectors) {
   const StencilMatrix& matrix = stencil_of(A);
   const Method method = matrix.options().method;
 
   PetscFunctionBegin;
-  request.on_gpu = all_on_gpu({x, addend, y});
   PetscCall(with_executor(request.on_gpu, [&](Executor& executor) {
     ReadyProduct* ready = nullptr;
 
     PetscFunctionBegin;
     executor.emulates = !executor.gpu && (method == Method::swapped || method == Method::banded);
     PetscCall(get_product(A, request, executor, &ready));
-    PetscCall(with_arrays(request.on_gpu, x, addend, y, [&](const Arrays& arrays) {
-      return overlap(A, *ready, executor, {alpha, arrays.x, beta, arrays.addend, arrays.y});
-    }));
+    PetscCall(overlap(A, *ready, executor, vectors));
     ready->report.products += request.degree();
     PetscFunctionReturn(PETSC_SUCCESS);
   }));
@@ -111,6 +109,14 @@ PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double b
                                           static_cast<double>(matrix.entries.size()) *
                                           static_cast<double>(matrix.grid.box.count())));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,
+                           Vec y) {
+  request.on_gpu = all_on_gpu({x, addend, y});
+  return with_arrays(request.on_gpu, x, addend, y, [&](const Arrays& arrays) {
+    return run_on_arrays(A, request, {alpha, arrays.x, beta, arrays.addend, arrays.y});
+  });
 }
 
 template <bool Transposed>
@@ -135,7 +141,23 @@ PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta
 }
 
 PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y) {
-  return run_request(A, {false, false, step, p}, 1, x, 0, nullptr, y);
+  return run_request(A, {false, false, step, p, false}, 1, x, 0, nullptr, y);
+}
+
+PetscErrorCode multiply_fused_arrays(Mat A, bool on_gpu, double step, const Polynomial& p,
+                                     const void* x, void* y) {
+  return run_on_arrays(A, {false, on_gpu, step, p}, {1, x, 0, y, y});
+}
+
+PetscErrorCode is_mostly_uniform(Mat A, bool* uniform) {
+  const StencilMatrix& matrix = stencil_of(A);
+  const Cuboid owned = matrix.grid.layout.owned();
+  int everywhere = 2 * uniform_block(matrix.entries, owned).count() >= owned.count() ? 1 : 0;
+
+  PetscFunctionBegin;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, comm_of(A)));
+  *uniform = everywhere != 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode prepare_product(Mat A) {

@@ -194,7 +194,7 @@ PetscErrorCode register_stencilsptc() {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode create_on(DM da, Mat* made) {
+PetscErrorCode create_on(DM da, Mat* made, const char* prefix) {
   MPI_Comm comm = PetscObjectComm(object(da));
   Grid grid;
   DMDALocalInfo info;
@@ -207,6 +207,7 @@ PetscErrorCode create_on(DM da, Mat* made) {
   PetscCall(MatCreate(comm, made));
   PetscCall(MatSetSizes(*made, size, size, PETSC_DETERMINE, PETSC_DETERMINE));
   PetscCall(MatSetBlockSize(*made, info.dof));
+  PetscCall(MatSetOptionsPrefix(*made, prefix));
   PetscCall(MatSetDM(*made, da));
   PetscCall(MatSetType(*made, MATSTENCILSPTC));
   PetscCall(DMGetLocalToGlobalMapping(da, &numbering));

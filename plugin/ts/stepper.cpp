@@ -60,10 +60,7 @@ PetscErrorCode Stepper::prepare(Mat A, std::vector<double> r, double h, int step
   r_ = std::move(r);
   h_ = h;
   if (const std::pair now(object(A)->id, matrix.version); now != surveyed_) {
-    int uniform =
-        2 * uniform_block(matrix.entries, layout.owned()).count() >= layout.owned().count();
-    PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &uniform, 1, MPI_INT, MPI_MIN, comm_of(A)));
-    uniform_ = uniform != 0;
+    PetscCall(is_mostly_uniform(A, &uniform_));
     surveyed_ = now;
   }
   const int degree = static_cast<int>(r_.size()) - 1;

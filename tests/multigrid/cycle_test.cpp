@@ -55,6 +55,14 @@ TEST(Cycle, IsPetscsUpToRoundOff) {
   }
 }
 
+TEST(Cycle, TakesLevelsThatExpectAGuess) {
+  Equation equation;
+  equation.has_guess = true;
+  Problem problem(equation, mg);
+  EXPECT_LT(problem.deviation(), round_off);
+  EXPECT_THAT(problem.view(), HasSubstr("level 0: the inverse"));
+}
+
 TEST(Cycle, TakesRowsThatRepeat) {
   Equation large;
   large.side = 641;
@@ -149,6 +157,59 @@ TEST(Cycle, FollowsEveryChange) {
     OK(KSPChebyshevSetEigenvalues(smoother, 2.5, 0.5));
     check();
   }
+}
+
+Equation large_grid(const char* type) {
+  Equation e;
+  e.side = 256 * (1 + ranks()) + 1;
+  e.wind = 10;
+  e.type = type;
+  return e;
+}
+
+const std::string bounded_mg =
+    "-pc_sptc_type mg -pc_mg_levels 7 -mg_levels_ksp_max_it 4 -mg_levels_ksp_chebyshev_eigenvalues "
+    "0.2,2.2 ";
+
+TEST(OnePass, TakesConstantStencilsOfEitherType) {
+  for (const char* type : {MATAIJSPTC, MATSTENCILSPTC}) {
+    SCOPED_TRACE(type);
+    Problem problem(large_grid(type), bounded_mg);
+    EXPECT_LT(problem.deviation(), 100 * round_off);
+    EXPECT_THAT(problem.view(), HasSubstr("level 6: 4 + 4 steps in one pass by "));
+    EXPECT_THAT(problem.view(), HasSubstr("level 5: 4 + 4 steps by "));
+  }
+}
+
+TEST(OnePass, NoticesASingleEntryThatDiffers) {
+  Problem problem(large_grid(MATAIJSPTC), bounded_mg);
+  const MatStencil row{0, 100, 100, 0};
+  const MatStencil column{0, 100, 101, 0};
+  const PetscScalar change = 1e-9;
+  if (PetscGlobalRank == 0)
+    OK(MatSetValuesStencil(problem.matrix(), 1, &row, 1, &column, &change, ADD_VALUES));
+  assemble(problem.matrix());
+  EXPECT_LT(problem.deviation(), 100 * round_off);
+  EXPECT_THAT(problem.view(), HasSubstr("level 6: 4 + 4 steps by patterns"));
+}
+
+TEST(OnePass, IsAPolynomialPreconditionerByItself) {
+  const std::string options =
+      "-pc_sptc_type jacobi -pc_sptc_degree 8 -pc_sptc_ksp_chebyshev_eigenvalues 0.02,2.2 ";
+  const auto result_with = [&](const std::string& more, bool at_once) {
+    Problem problem(large_grid(MATAIJSPTC), options + more);
+    PC pc = nullptr;
+    OK(KSPGetPC(problem.ksp, &pc));
+    OK(PCApply(pc, problem.b, problem.x));
+    EXPECT_EQ(problem.view().find("8 steps in one pass") != std::string::npos, at_once);
+    return gathered(problem.x);
+  };
+  const Vector stock = result_with("-pc_sptc_fuse false", false);
+  const double size = *std::max_element(stock.begin(), stock.end());
+  EXPECT_THAT(result_with("", true),
+              testing::Pointwise(testing::DoubleNear(round_off * size), stock));
+  EXPECT_THAT(result_with("-pc_sptc_precision f16", true),
+              testing::Pointwise(testing::DoubleNear(0.01 * size), stock));
 }
 
 TEST(Polynomial, CutsTheIterationsOfJacobi) {

@@ -67,10 +67,13 @@ Problem::Problem(const Equation& e, const std::string& text)
   OK(KSPCreate(PETSC_COMM_WORLD, ksp.out()));
   OK(KSPSetDM(ksp, grid));
   OK(KSPSetComputeOperators(ksp, compute_operators, &equation));
-  OK(KSPSetFromOptions(ksp));
-  OK(KSPSetUp(ksp));
-  OK(KSPSetDMActive(ksp, PETSC_FALSE));
+  if (e.has_guess)
+    OK(KSPSetComputeInitialGuess(
+        ksp, [](KSP, Vec v, void*) { return VecZeroEntries(v); }, nullptr));
   for (OwnedVec* v : {&b, &x}) OK(DMCreateGlobalVector(grid, v->out()));
+  OK(KSPSetFromOptions(ksp));
+  OK(e.has_guess ? KSPSolve(ksp, b, x) : KSPSetUp(ksp));
+  OK(KSPSetDMActive(ksp, PETSC_FALSE));
   OK(VecSetRandom(b, nullptr));
 }
 

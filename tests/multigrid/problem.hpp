@@ -16,6 +16,7 @@ struct Equation {
   double wind = 0;
   double ripple = 0;  ///< of the coefficient, from face to face
   PetscInt fields = 1;
+  bool has_guess = false;  ///< which the DM passes on to every level
   const char* type = MATAIJSPTC;
 };
 

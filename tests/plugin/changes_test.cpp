@@ -34,6 +34,18 @@ void set_entry(Mat A, PetscInt row, PetscInt column) {
   assemble(A);
 }
 
+/// On a GPU, the values go to and fro between the calls that set them.
+void add_in_rounds(Mat A) {
+  for (const PetscInt shift : {0, 5, 11}) {
+    OK(MatScale(A, 2));
+    for (PetscInt row = 0; row < 12; ++row) OK(MatSetValue(A, row, row, 1, ADD_VALUES));
+    for (PetscInt row = 0; row < 12; ++row)
+      OK(MatSetValue(A, row, (row + shift) % 12, 3, ADD_VALUES));
+    assemble(A);
+    product(A, ramp(12));
+  }
+}
+
 void write_raw_values(Mat A) {
   Mat block = nullptr;
   PetscScalar* values = nullptr;
@@ -64,6 +76,7 @@ const std::vector<Change> changes{
     {"old_entry", [](Mat A) { set_entry(A, 1, 1); }},
     {"new_entry", [](Mat A) { set_entry(A, 0, 1); }},
     {"new_entry_far_off", [](Mat A) { set_entry(A, 0, 11); }},
+    {"many_entries", add_in_rounds},
     {"zero_entries", [](Mat A) { OK(MatZeroEntries(A)); }},
     {"zero_rows", [](Mat A) { OK(MatZeroRows(A, 1, &row_zero, 1, nullptr, nullptr)); }},
     {"zero_rows_columns",

@@ -130,7 +130,8 @@ TEST(Dense, AReusedResultFollowsValuesPatternAndFactor) {
     check(A);
     EXPECT_EQ(own_products(A), 4);
     rows[2][2] = -1;
-    check(make_mat(on_gpu() ? "aijkokkos" : MATAIJ, from_rows(rows)));
+    // PETSc's own loop over the columns gives aijkokkos vectors that it cannot take.
+    check(make_mat(on_gpu() ? MATAIJSPTC : MATAIJ, from_rows(rows)));
   }
 }
 

@@ -41,4 +41,18 @@ std::optional<std::vector<Step>> fit_steps(int count, const ScalarSmoother& smoo
   return steps;
 }
 
+std::vector<double> polynomial_of(const std::vector<Step>& steps) {
+  std::vector<double> before(steps.size());
+  std::vector<double> now(steps.size());
+  for (const Step& step : steps) {
+    const double share = step.weight / steps[0].weight;
+    for (std::size_t i = 0; i < now.size(); ++i) {
+      before[i] = now[i] + step.momentum * (now[i] - before[i]) - share * now[i] +
+                  (i == 0 ? step.weight : share * now[i - 1]);
+    }
+    now.swap(before);
+  }
+  return now;
+}
+
 }  // namespace sptc::detail::cycle

@@ -24,4 +24,8 @@ using ScalarSmoother = std::function<double(int steps, double lambda)>;
 std::optional<std::vector<Step>> fit_steps(int count, const ScalarSmoother& smoother,
                                            double epsilon);
 
+/// What the steps make of D^-1 b, from zero, in rising powers of I - weight * D^-1 A with the first
+/// step's weight. Those powers stay small, so their sum does not cancel much.
+std::vector<double> polynomial_of(const std::vector<Step>& steps);
+
 }  // namespace sptc::detail::cycle

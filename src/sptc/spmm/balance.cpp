@@ -66,7 +66,9 @@ std::int64_t simulate(const Load& load) {
 Cuts choose_balance(const Load& load) {
   const double mean = static_cast<double>(load.starts.back()) / load.places;
   const int cap = std::clamp(static_cast<int>(mean / 8), least_cap, 32);
-  const double limit = 1.2 * std::max<double>(mean, cap) + launch_cost;
+  // An even task has a piece of a window at either end.
+  const double limit =
+      1.2 * std::max<double>(mean, cap) * (1 + 2 * load.piece_cost / cap) + launch_cost;
   const auto longest = static_cast<double>(longest_of(load));
   // The simulated time is at least the longest window, and at most that plus the mean.
   const bool uneven = longest > limit || longest > Cuts().cap ||

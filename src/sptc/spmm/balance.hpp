@@ -31,7 +31,7 @@ Cuts tune_cap(const Load& load);
 /// When the last window ends, in tiles, if each goes in turn to the first free place.
 std::int64_t simulate(const Load& load);
 
-/// Even tasks if whole windows would take 1.2 times as long as perfect sharing, or more.
+/// Even tasks if whole windows would take 1.2 times as long as those, with their pieces, or more.
 Cuts choose_balance(const Load& load);
 
 }  // namespace sptc::detail::spmm

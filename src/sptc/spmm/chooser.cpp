@@ -11,8 +11,13 @@ constexpr std::int64_t least_large_entries = 1'000'000;
 
 bool is_small(const Problem& problem) { return problem.entries < least_large_entries; }
 
-/// Whether a copy of x would cost about as much as the product.
-bool is_thin(const Problem& problem) { return problem.entries < 3 * problem.columns; }
+/// Whether each row of x is gathered often enough to repay a copy of it.
+bool repays_a_copy(const Problem& problem) { return problem.entries >= 12 * problem.columns; }
+
+/// Whether there are enough windows for a GPU, and few that are empty.
+bool fills_windows(const Problem& problem) {
+  return problem.entries >= 3 * problem.rows && (problem.rows >= 1024 || !is_small(problem));
+}
 
 std::string percent(double share) { return std::to_string(std::lround(100 * share)) + "%"; }
 
@@ -26,32 +31,30 @@ double most_slots(Precision precision, const Problem& problem, const Sharing& s)
   if (precision == Precision::fp32 && problem.scalar_bytes == 4) return 0;
   if (element_bytes(precision) > 2) return 0.35;
   if (problem.vectors.x_bytes > 2 || precision != Precision::f16)
-    return problem.entries >= 12 * problem.columns ? 0.5 : 0;
+    return repays_a_copy(problem) ? 0.5 : 0;
   return s.lines > 0.8 ? 0.7 : 1;
 }
 
 Choice for_rows(Precision precision, const Problem& problem, const Sharing& s) {
   const bool narrow = element_bytes(precision) == 2;
-  if (problem.entries >= 3 * problem.rows) {
-    if (narrow && s.slots < 0.1) return by_windows(Method::tiles, s);
+  if (fills_windows(problem)) {
+    if (narrow && s.slots < 0.08) return by_windows(Method::tiles, s);
     const double most = most_slots(precision, problem, s);
-    if (s.slots <= (is_small(problem) ? std::min(most, 0.25) : most))
-      return by_windows(Method::condensed, s);
+    if (s.slots <= (is_small(problem) ? 0.4 * most : most)) return by_windows(Method::condensed, s);
   }
   return {Method::rows, "neighbouring rows share too few columns for tensor cores to gain"};
 }
 
 Choice for_columns(Precision precision, const Problem& problem, const Sharing& s,
                    const std::function<Survey(Method)>& survey) {
-  const double most = most_slots(precision, problem, s);
+  // Where a warp of `sliced` reads whole lines, it needs few enough loads by itself.
   const bool in_place = tensor_precision(precision) == Precision::fp64 &&
-                        problem.scalar_bytes == 8 && columns_are_read_in_place(s);
-  const bool long_rows = problem.entries >= 16 * std::max(problem.rows, problem.columns);
-  if (!is_small(problem) && !is_thin(problem)) {
-    if ((in_place && s.slots <= 0.5) || (long_rows && s.slots <= most))
-      return by_windows(Method::condensed, s);
-  }
-  if (!is_thin(problem) && s.lines > (is_small(problem) ? 0.7 : 0.33))
+                        problem.scalar_bytes == 8 && columns_are_read_in_place(s) &&
+                        s.slots <= std::min(0.4, 2 * s.lines);
+  const bool copied = !is_small(problem) && problem.entries >= 16 * problem.columns &&
+                      s.slots <= most_slots(precision, problem, s);
+  if (fills_windows(problem) && (in_place || copied)) return by_windows(Method::condensed, s);
+  if (repays_a_copy(problem) && s.lines > (is_small(problem) ? 0.7 : 0.33))
     return {Method::rows, "the columns are so scattered that it pays to copy x into rows"};
 
   const std::string reason = "neighbouring rows read neighbouring elements of x, or few in all";

@@ -27,14 +27,15 @@ class PanelFormat : public Format {
   }
 
  protected:
-  /// Once all else is allocated. The copy of x gets what is left of twice the CSR's size.
+  /// Once all else is allocated. The work space gets what is left of twice the CSR's size; but a
+  /// small matrix is not worth further launches.
   void prepare_panels(Precision type, bool reads_columns, std::int64_t partial_rows,
                       std::int64_t held) {
     const Pattern& a = rows_.pattern;
     const int scalar_bytes = rows_.values.element_bytes();
     const std::int64_t csr = a.entries * (scalar_bytes + 4) + a.rows * 4;
-    panels_ =
-        Panels<Exec>({type, reads_columns, scalar_bytes, a.columns, partial_rows, 2 * csr - held});
+    panels_ = Panels<Exec>({type, reads_columns, scalar_bytes, a.columns, partial_rows,
+                            std::max<std::int64_t>(2 * csr - held, 1 << 23)});
   }
 
   void add_pieces(void* stream, const Schedule& schedule, const Panel& panel) const {

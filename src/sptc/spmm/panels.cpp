@@ -35,8 +35,9 @@ typename Panels<Exec>::Layout Panels<Exec>::layout_for(const Operands& operands)
   layout.staged = !reads_in_place(needs_, operands);
   int width = widest_panel;
   const std::int64_t count = operands.vectors.count;
-  while (layout.staged && width > 8 &&
-         needs_.x_rows * smaller<std::int64_t>(width, count) * bytes > needs_.spare_bytes)
+  const std::int64_t of_a_column =
+      (layout.staged ? needs_.x_rows * bytes : 0) + needs_.partial_rows * needs_.sum_bytes();
+  while (width > 8 && of_a_column * smaller<std::int64_t>(width, count) > needs_.spare_bytes)
     width /= 2;
   layout.width = static_cast<int>(smaller<std::int64_t>(width, count));
   layout.x_pitch = static_cast<int>(rounded_up(layout.width, run_bytes / bytes));

@@ -17,7 +17,8 @@ struct Needs {
   int scalar_bytes = 8;
   std::int64_t x_rows = 0;
   std::int64_t partial_rows = 0;
-  /// A copy of x should take no more bytes than this, unless that leaves it fewer than 8 columns.
+  /// The work space should take no more bytes than this, unless that leaves it fewer than 8
+  /// columns.
   std::int64_t spare_bytes = 0;
 
   int sum_bytes() const { return type == Precision::fp64 ? 8 : 4; }
