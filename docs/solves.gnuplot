@@ -11,7 +11,7 @@ set grid ytics
 set yrange [0:*]
 set ylabel "speedup of a repeated solve"
 set key top right
-variants = "aijkokkos aijcusparse fp64 fp32 f16"
-colours = "#bbbbbb #888888 #1b5e9e #4c9fd8 #e07b1a"
-plot for [i=1:5] "< grep ,".word(variants, i).", solves.csv" using 9:xtic(1) \
+variants = "aijkokkos aijcusparse fp64 f16"
+colours = "#bbbbbb #888888 #1b5e9e #e07b1a"
+plot for [i=1:4] "< grep ,".word(variants, i).", solves.csv" using 9:xtic(1) \
   title (i > 2 ? "sptc, " : "").word(variants, i) linecolor rgb word(colours, i)

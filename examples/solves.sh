@@ -25,7 +25,7 @@ done
 export SPTC_TURNS=$out/turns
 touch "$SPTC_TURNS"
 cases=(poisson7-mg poisson27-gamg elasticity-gamg mesh-gamg)
-variants=(aijkokkos aijcusparse fp64 fp32 f16)
+variants=(aijkokkos aijcusparse fp64 f16)
 
 # start CASE PRECONDITIONER TUTORIAL OPTIONS...
 start() {
@@ -44,6 +44,8 @@ start() {
 }
 
 start poisson7-mg mg ex45 -da_grid_x 9 -da_grid_y 9 -da_grid_z 9 -da_refine 5 -ksp_type fgmres
+# GAMG's set-up needs the memory that those hold.
+wait
 start poisson27-gamg gamg bench_kspsolve -n 100
 start elasticity-gamg gamg ex56 -ne 49 -use_mat_nearnullspace
 flock --shared "$SPTC_TURNS" "$build/bin/sptc-bench" spmv "mesh:$mesh" --save "$out/mesh.dat"

@@ -66,6 +66,9 @@ PetscErrorCode create(Mat A) {
   PetscCall(PetscObjectChangeTypeName(object(A), nullptr));
   PetscCall(MatSetType(A, parent_type<Parallel>));
   PetscCall(adopt_with_own_options(A));
+  std::optional<std::string> vectors;
+  PetscCall(find_option(nullptr, "-vec_type", &vectors));
+  if (SPTC_PETSC_ON_GPU && vectors == VECCUDA) PetscCall(MatSetVecType(A, VECCUDA));
   // MatConvert finds these on a new matrix of the type that it is asked for.
   const std::string host_type = Hooks<Parallel, false>::parent_type;
   for (const std::string& from : {host_type, std::string(parent_type<Parallel>)}) {

@@ -144,14 +144,18 @@ PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x
   PetscFunctionBegin;
   PetscCall(get_operator(A, &op));
   op->name_after(A);
+  detail::Plan& plan = op->plan(A, transposed);
+  // Our own kernels take vectors of the type cuda as they are.
+  if (parent.on_gpu && plan.has_format() && is_on_gpu(x) && is_on_gpu(y) &&
+      (addend == nullptr || is_on_gpu(addend)))
+    PetscFunctionReturn(own_product(parent, A, plan, x, addend, y));
   const bool in_place = addend == y;
   PetscCall(staging.input(&x));
   if (!in_place) PetscCall(staging.input(&addend));
   PetscCall(staging.output(&y, in_place));
   if (in_place) addend = y;
-  if (staging.used()) ++op->staged_products;
+  if (staging.went_through_host()) ++op->staged_products;
 
-  detail::Plan& plan = op->plan(A, transposed);
   PetscCall(prepare(parent, A, plan, true, transposed || in_place ? nullptr : y));
   if (plan.has_format()) {
     PetscCall(own_product(parent, A, plan, x, addend, y));

@@ -113,8 +113,11 @@ PetscErrorCode complete_type_options() {
   PetscCall(peek("-vec_type", &vec_type));
   PetscCall(peek("-dm_vec_type", &dm_vec_type));
   if (!vec_type && !dm_vec_type) {
-    PetscCall(set_quietly("-vec_type", VECKOKKOS));
-    PetscCall(set_quietly("-dm_vec_type", VECKOKKOS));
+    // SLEPc's bases take no Kokkos vectors.
+    void* slepc = nullptr;
+    PetscCall(PetscDLSym(nullptr, "SlepcInitialize", &slepc));
+    for (const char* name : {"-vec_type", "-dm_vec_type"})
+      PetscCall(set_quietly(name, slepc != nullptr ? VECCUDA : VECKOKKOS));
   }
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);

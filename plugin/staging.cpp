@@ -2,10 +2,15 @@
 
 #include <string>
 
+#include <sptc/spmm/moves.hpp>
+
+#include "arrays.hpp"
+#include "spaces.hpp"
+
 namespace sptc::plugin {
 namespace {
 
-/// Copies this rank's part, through the host; the vectors need not share a type or communicator.
+/// Copies this rank's part; the vectors need not share a type or communicator.
 PetscErrorCode copy_local(Vec from, Vec to) {
   const PetscScalar* source = nullptr;
   PetscScalar* target = nullptr;
@@ -13,6 +18,16 @@ PetscErrorCode copy_local(Vec from, Vec to) {
 
   PetscFunctionBegin;
   PetscCall(VecGetLocalSize(from, &size));
+  if (is_on_gpu(from) && is_on_gpu(to)) {
+    PetscFunctionReturn(with_arrays(true, from, nullptr, to, [&](const Arrays& arrays) {
+      return logged(true, [&] {
+        detail::spmm::copy_rows(
+            space_of(true),
+            {sizeof(PetscReal), 1, size * std::int64_t{sizeof(PetscScalar) / sizeof(PetscReal)}},
+            {const_cast<PetscScalar*>(arrays.x)}, {arrays.y});
+      });
+    }));
+  }
   PetscCall(VecGetArrayRead(from, &source));
   PetscCall(VecGetArrayWrite(to, &target));
   PetscCall(PetscArraycpy(target, source, size));
@@ -26,6 +41,13 @@ PetscErrorCode copy_local(Vec from, Vec to) {
 bool is_kokkos(Vec v) {
   const std::string_view type = object(v)->type_name;
   return type == VECSEQKOKKOS || type == VECMPIKOKKOS;
+}
+
+bool is_on_gpu(Vec v) {
+  const std::string_view type = object(v)->type_name;
+  PetscBool bound = PETSC_FALSE;
+  return SPTC_PETSC_ON_GPU && (is_kokkos(v) || type == VECSEQCUDA || type == VECMPICUDA) &&
+         VecBoundToCPU(v, &bound) == PETSC_SUCCESS && bound == PETSC_FALSE;
 }
 
 PetscErrorCode create_device_vector(PetscInt size, Vec* made) {
@@ -53,6 +75,7 @@ PetscErrorCode Staging::replace(Vec* v, bool read) {
     PetscCall(PetscObjectCompose(owner_, name.c_str(), kept));
     PetscCall(VecDestroy(&made));
   }
+  through_host_ = through_host_ || !is_on_gpu(*v);
   auto* stand_in = reinterpret_cast<Vec>(kept);
   if (read) PetscCall(copy_local(*v, stand_in));
   *v = stand_in;

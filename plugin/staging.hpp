@@ -6,6 +6,8 @@
 namespace sptc::plugin {
 
 bool is_kokkos(Vec v);
+/// Also true of the type cuda.
+bool is_on_gpu(Vec v);
 
 PetscErrorCode create_device_vector(PetscInt size, Vec* made);
 
@@ -21,13 +23,14 @@ class Staging {
   /// Copies the output back.
   PetscErrorCode finish();
 
-  bool used() const { return stand_ins_ > 0; }
+  bool went_through_host() const { return through_host_; }
 
  private:
   PetscErrorCode replace(Vec* v, bool read);
 
   PetscObject owner_;
   int stand_ins_ = 0;
+  bool through_host_ = false;
   Vec output_ = nullptr;
   Vec output_stand_in_ = nullptr;
 };

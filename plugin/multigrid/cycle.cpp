@@ -87,7 +87,7 @@ PetscErrorCode Cycle::apply(Vec b, Vec x) {
   if (arithmetic_.is_narrow()) PetscCall(VecNorm(b, NORM_2, &norm));
   PetscCall(staging.input(&b));
   PetscCall(staging.output(&x, false));
-  if (staging.used()) ++staged_products;
+  if (staging.went_through_host()) ++staged_products;
   PetscCall(with_arrays(arithmetic_.on_gpu, b, nullptr, x,
                         [&](const Arrays& arrays) { return run(arrays.x, norm, arrays.y); }));
   PetscCall(staging.finish());

@@ -2,6 +2,7 @@
 #include <petsc/private/vecimpl.h>
 
 #include "narrowing.hpp"
+#include "staging.hpp"
 #include "stencil/operations.hpp"
 
 namespace sptc::plugin {
@@ -14,11 +15,8 @@ bool is_device_type(std::string_view type) {
 
 /// If any vector is on the host, the product runs there.
 bool all_on_gpu(std::initializer_list<Vec> vectors) {
-  return std::all_of(vectors.begin(), vectors.end(), [](Vec v) {
-    PetscBool bound = PETSC_FALSE;
-    return v == nullptr || (is_device_type(object(v)->type_name) &&
-                            VecBoundToCPU(v, &bound) == PETSC_SUCCESS && bound == PETSC_FALSE);
-  });
+  return std::all_of(vectors.begin(), vectors.end(),
+                     [](Vec v) { return v == nullptr || is_on_gpu(v); });
 }
 
 struct Request {

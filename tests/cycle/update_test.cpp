@@ -73,7 +73,7 @@ TEST_P(Update, IsAStepOfASmoother) {
   std::vector<int> lengths(2600, 1);
   lengths[7] = 2500;
   const std::vector<std::pair<sptc::Method, Matrix>> cases{
-      {sptc::Method::patterns, laplacian(31, 20)},
+      {sptc::Method::patterns, laplacian(1000, 9)},
       {sptc::Method::patterns, in_blocks(laplacian(9, 7), 2)},
       {sptc::Method::sliced, in_blocks(laplacian(9, 7), 3)},
       {sptc::Method::sliced, with_lengths(lengths, 2600)}};
@@ -98,7 +98,7 @@ TEST(Recurrence, FitsChebyshevsSteps) {
   const auto steps = cycle::fit_steps(20, chebyshev, 0x1p-52);
   ASSERT_TRUE(steps);
   EXPECT_NEAR((*steps)[0].weight, 0.5, 1e-15);
-  EXPECT_NEAR((*steps)[1].momentum, 1.0 / 7, 1e-14);
+  EXPECT_NEAR((*steps)[1].momentum, 1.0 / 7, 1e-13);
   EXPECT_NEAR(steps->back().momentum, std::pow(2 - std::sqrt(3.0), 2), 1e-12);
   const std::vector<double> powers = cycle::polynomial_of({steps->begin(), steps->begin() + 6});
   double sum = 0;

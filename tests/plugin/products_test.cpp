@@ -25,6 +25,18 @@ TEST(Products, TakeHostVectors) {
   EXPECT_EQ(viewed(A).find("copied vectors to the GPU") != std::string::npos, on_gpu());
 }
 
+TEST(Products, KeepCudaVectorsOnTheGpu) {
+  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA and Kokkos";
+  const Matrix matrix = with_lengths(std::vector<int>(40, 9), 31);
+  const ScopedOptions options("-vec_type cuda");
+  const OwnedMat A = make_mat(MATAIJSPTC, matrix);
+  VecType type = nullptr;
+  OK(MatGetVecType(A, &type));
+  EXPECT_STREQ(type, VECCUDA);
+  expect_same_products(A, make_mat(MATAIJ, matrix), VECCUDA);
+  EXPECT_THAT(viewed(A), testing::Not(testing::HasSubstr("copied vectors")));
+}
+
 TEST(Vectors, FromTheMatrixMixWithHostOnes) {
   const OwnedMat A = make_mat(MATAIJSPTC, identity(3));
   const OwnedVec ours = left_vec(A, {1, 2, 3});

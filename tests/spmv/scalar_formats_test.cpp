@@ -82,6 +82,22 @@ std::string runner_name(const testing::TestParamInfo<Runner>& info) {
 INSTANTIATE_TEST_SUITE_P(On, ScalarFormats,
                          testing::Values(Runner::cpu, Runner::emulator, Runner::gpu), runner_name);
 
+TEST_P(ScalarFormats, RowsOfAThreadShareTheTableIfTheirClassesAgree) {
+  for (const int period : {1, 3, 7}) {
+    for (const int width : {301, 2}) {
+      Matrix A = laplacian(width, 4214 / width);
+      for (std::int64_t row = 0; row < A.rows; ++row)
+        A.values[A.offsets[row]] += 0.1 * static_cast<double>(row % period);
+      A.values.back() = INFINITY;
+      const std::string reason = run(Method::patterns, {A}).reason;
+      if (width == 2) {
+        EXPECT_EQ(reason.find("share the table") != std::string::npos,
+                  GetParam() != Runner::cpu && period < 7);
+      }
+    }
+  }
+}
+
 TEST_P(ScalarFormats, SeveralVectorsAtOnce) {
   for (const int count : {2, 9}) {
     vectors_ = count;

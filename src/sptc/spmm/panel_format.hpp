@@ -18,7 +18,9 @@ template <class Exec>
 class PanelFormat : public Format {
  public:
   explicit PanelFormat(Request& request)
-      : source_(Source<Exec>::of(request)), rows_(source_->rows(source_->original)) {}
+      : source_(Source<Exec>::of(request)),
+        rows_(source_->rows(source_->original)),
+        forced_(request.forced) {}
 
   Survey survey() const final { return {true}; }
   bool takes_several() const final { return true; }
@@ -27,15 +29,15 @@ class PanelFormat : public Format {
   }
 
  protected:
-  /// Once all else is allocated. The work space gets what is left of twice the CSR's size; but a
-  /// small matrix is not worth further launches.
+  /// Once all else is allocated. Unless the method was forced, the work space gets what is left of
+  /// twice the CSR's size; but a small matrix is not worth further launches.
   void prepare_panels(Precision type, bool reads_columns, std::int64_t partial_rows,
                       std::int64_t held) {
     const Pattern& a = rows_.pattern;
     const int scalar_bytes = rows_.values.element_bytes();
     const std::int64_t csr = a.entries * (scalar_bytes + 4) + a.rows * 4;
     panels_ = Panels<Exec>({type, reads_columns, scalar_bytes, a.columns, partial_rows,
-                            std::max<std::int64_t>(2 * csr - held, 1 << 23)});
+                            forced_ ? INT64_MAX : std::max<std::int64_t>(2 * csr - held, 1 << 23)});
   }
 
   void add_pieces(void* stream, const Schedule& schedule, const Panel& panel) const {
@@ -45,6 +47,9 @@ class PanelFormat : public Format {
   std::shared_ptr<Source<Exec>> source_;
   Rows rows_;
   Panels<Exec> panels_;
+
+ private:
+  bool forced_;
 };
 
 }  // namespace sptc::detail::spmm

@@ -7,6 +7,11 @@
 
 namespace sptc::detail::patterns {
 
+/// A thread of a GPU may take so many rows, this far apart. With up to six unknowns a node, they
+/// are rows of the same unknown.
+constexpr int shared_rows = 4;
+constexpr int shared_spacing = 480;
+
 struct Repeats {
   int scalar_bytes;
   std::int64_t rows;
@@ -18,6 +23,7 @@ struct Repeats {
   /// Null if the values are in the table. Otherwise, which only a GPU serves, each entry of the
   /// table says where its value is, less the row's number.
   const std::int64_t* places;
+  bool shares;  ///< whether those rows are mostly of one class
 };
 
 /// Runs where the executor says.

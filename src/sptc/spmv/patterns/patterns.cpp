@@ -10,6 +10,35 @@ namespace sptc::detail::patterns {
 /// One thread compares a row, so longer ones are not compared, and are stored as slices.
 constexpr int longest_row = 128;
 
+/// Whether, on average, a warp's most mixed lane has rows of no more than two classes.
+template <class Exec>
+bool rows_share_classes(const Exec& exec, Tags classes, std::int64_t rows) {
+  constexpr int across = shared_spacing / sliced::lanes;
+  constexpr int stride = 7;
+  const std::int64_t samples =
+      divide_up<std::int64_t>(rows / (shared_spacing * shared_rows) * across, stride);
+  const std::int64_t rounds = sum_over(
+      exec, "sptc::patterns::rounds", samples,
+      KOKKOS_LAMBDA(std::int64_t sample, std::int64_t & sum) {
+        const std::int64_t warp = sample * stride;
+        const std::int64_t first =
+            warp / across * shared_spacing * shared_rows + warp % across * sliced::lanes;
+        int most = 1;
+        for (std::int64_t row = first; row < first + sliced::lanes; ++row) {
+          int distinct = 0;
+          for (int r = 0; r < shared_rows; ++r) {
+            int earlier = 0;
+            while (classes[row + earlier * shared_spacing] != classes[row + r * shared_spacing])
+              ++earlier;
+            distinct += earlier == r ? 1 : 0;
+          }
+          most = larger(most, distinct);
+        }
+        sum += most;
+      });
+  return samples > 0 && rounds <= 2 * samples;
+}
+
 template <class Exec>
 class PatternsFormat final : public Format {
  public:
@@ -69,6 +98,9 @@ class PatternsFormat final : public Format {
     });
     classes_->write(exec, table_);
     if (with_values_) write_values(exec, *source_, rows_, table_, false);
+    shares_ = with_values_ && rows_.pattern.columns >= std::int64_t{shared_rows} * shared_spacing &&
+              (is_gpu<Exec> || source_->emulated) &&
+              rows_share_classes(exec, table_.of_rows, rows_.pattern.rows);
     exec.fence();
     classes_.reset();
     if (halves_ &&
@@ -98,11 +130,12 @@ class PatternsFormat final : public Format {
     if (short_rows_) {
       short_rows_->apply(exec, operands);
     } else {
-      multiply(source_->executor(exec),
-               {rows_.values.element_bytes(), rows_.pattern.rows, rows_.pattern.columns,
-                table_.of_rows, table_.spans, table_.offsets,
-                halves_ ? halves_->values() : table_.values, halves_ ? halves_->places() : nullptr},
-               operands);
+      multiply(
+          source_->executor(exec),
+          {rows_.values.element_bytes(), rows_.pattern.rows, rows_.pattern.columns, table_.of_rows,
+           table_.spans, table_.offsets, halves_ ? halves_->values() : table_.values,
+           halves_ ? halves_->places() : nullptr, shares_},
+          operands);
     }
     if (long_rows_)
       long_rows_->apply(exec,
@@ -120,6 +153,7 @@ class PatternsFormat final : public Format {
     }
     report.reason += "; " + std::to_string(table_.classes - 1) + " rows are distinct in offsets";
     if (with_values_) report.reason += " or values";
+    if (shares_) report.reason += ", and a thread's rows share the table";
     if (halves_) report.reason += ", and half of the symmetric values are stored";
     if (short_rows_)
       report.reason +=
@@ -137,6 +171,7 @@ class PatternsFormat final : public Format {
   Rows rows_;
   bool applies_ = false;
   bool with_values_ = false;
+  bool shares_ = false;
   std::optional<Classes<Exec>> classes_;
   Table table_;
   Arena<Exec> memory_;

@@ -164,7 +164,9 @@ void Slices<Exec>::write_columns(const Exec& exec) {
                      (source_->emulated || (is_gpu<Exec> && blocks_ >= large_entries));
   // Wide slices show columns so far apart that x would not stay in a multiprocessor's L1.
   const bool scattered = 8 * wide_blocks_ > blocks_;
-  arrays_.in_stretches = large && !scattered;
+  // An interpolation has little of x to keep there, and its short rows need more warps.
+  const bool interpolates = arrays_.short_rows && 4 * rows_.pattern.columns <= rows_.pattern.rows;
+  arrays_.in_stretches = large && !scattered && !interpolates;
   Rows coded = rows_;
   const Popular<Exec> popular =
       large && scattered ? find_popular(exec, rows_.pattern) : Popular<Exec>();
