@@ -1,5 +1,5 @@
 # Draws solves.svg from solves.csv, which examples/solves.sh writes.
-set terminal svg size 720,340 font "sans,13" background "white"
+set terminal svg size 800,340 font "sans,13" background "white"
 set output "solves.svg"
 set datafile separator ","
 set style data histograms
@@ -8,6 +8,7 @@ set style fill solid noborder
 set border 3
 set tics nomirror
 set grid ytics
+set xrange [-0.5:3.6]
 set yrange [0:*]
 set ylabel "speedup of a repeated solve"
 set key top right
