@@ -9,7 +9,7 @@ namespace sptc::plugin {
 namespace {
 
 /// Looks through an operation's arguments; a count precedes any array of vectors.
-struct Operands {
+struct HostOperands {
   bool all_kokkos = true;
   PetscInt count = 0;
 
@@ -30,7 +30,7 @@ _VecOps host_ops{};
 
 template <bool Parallel, auto Slot, class... Arguments>
 PetscErrorCode on_either(PetscErrorCode (*displaced)(Arguments...), Arguments... arguments) {
-  Operands operands;
+  HostOperands operands;
   (operands.see(arguments), ...);
   return (operands.all_kokkos ? displaced : host_ops<Parallel>.*Slot)(arguments...);
 }

@@ -32,7 +32,9 @@ add_executable(sptc-library-tests
   support/kokkos_main.cpp
   support/product.cpp)
 # Optimising Kokkos Kernels' products with several vectors would take minutes.
-set_source_files_properties(spmv/handle_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+if(NOT CMAKE_UNITY_BUILD)
+  set_source_files_properties(spmv/handle_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+endif()
 sptc_add_kernels(sptc-library-tests mma/probe.cpp spmv/on_any_shape.cpp)
 target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc ZLIB::ZLIB LibLZMA::LibLZMA)
 sptc_set_warnings(sptc-library-tests)

@@ -8,8 +8,9 @@ using testing::HasSubstr;
 using testing::Not;
 
 const std::string cg = "-ksp_type cg -ksp_norm_type unpreconditioned ";
-const std::string gamg = "-pc_sptc_type gamg -pc_gamg_coarse_eq_limit 20 -pc_gamg_threshold 0.02 ";
-const std::string mg = "-pc_sptc_type mg -pc_mg_levels 5 -pc_mg_galerkin ";
+const std::string aggregates =
+    "-pc_sptc_type gamg -pc_gamg_coarse_eq_limit 20 -pc_gamg_threshold 0.02 ";
+const std::string galerkin = "-pc_sptc_type mg -pc_mg_levels 5 -pc_mg_galerkin ";
 
 Equation with(double Equation::*property, double value) {
   Equation e;
@@ -43,32 +44,36 @@ void expect_as_in_fp64(const Equation& equation, const std::string& options,
 TEST(Narrow, AnyUnits) {
   for (const double scale : {1.0, 1e-12, 1e12, 1e-60, 1e42}) {
     SCOPED_TRACE(scale);
-    expect_as_in_fp64(with(&Equation::scale, scale), cg + gamg);
-    expect_as_in_fp64(with(&Equation::scale, scale), cg + mg);
+    expect_as_in_fp64(with(&Equation::scale, scale), cg + aggregates);
+    expect_as_in_fp64(with(&Equation::scale, scale), cg + galerkin);
   }
 }
 
 TEST(Narrow, RightHandSidesOfAnySize) {
   for (const double size : {1e-100, 1e100}) {
-    Problem problem({}, cg + gamg + "-ksp_atol 0 -pc_sptc_precision f16");
+    Problem problem({}, cg + aggregates + "-ksp_atol 0 -pc_sptc_precision f16");
     OK(VecScale(problem.b, size));
     EXPECT_LT(problem.deviation(), 0.01);
     EXPECT_LT(problem.solve().residual, 1.1e-10);
   }
 }
 
-TEST(Narrow, JumpsOfAMillion) { expect_as_in_fp64(with(&Equation::jump, 1e6), cg + gamg, "fp32"); }
+TEST(Narrow, JumpsOfAMillion) {
+  expect_as_in_fp64(with(&Equation::jump, 1e6), cg + aggregates, "fp32");
+}
 
-TEST(Narrow, StrongAnisotropy) { expect_as_in_fp64(with(&Equation::anisotropy, 1e-4), cg + gamg); }
+TEST(Narrow, StrongAnisotropy) {
+  expect_as_in_fp64(with(&Equation::anisotropy, 1e-4), cg + aggregates);
+}
 
 TEST(Narrow, Convection) {
-  for (const std::string& pc : {gamg, mg})
+  for (const std::string& pc : {aggregates, galerkin})
     expect_as_in_fp64(with(&Equation::wind, 20), "-ksp_type fgmres " + pc);
 }
 
 TEST(Narrow, StaysWideIfTheDiagonalDoesNotFit) {
   Problem problem(with(&Equation::jump, 1e40),
-                  mg + "-pc_sptc_precision f16 -mg_levels_ksp_chebyshev_eigenvalues 0.2,2.2");
+                  galerkin + "-pc_sptc_precision f16 -mg_levels_ksp_chebyshev_eigenvalues 0.2,2.2");
   problem.deviation();
   EXPECT_THAT(problem.view(),
               HasSubstr("vectors in fp64, since the diagonal spans too wide a range"));
@@ -80,7 +85,7 @@ TEST(Narrow, NoKrylovMethodStopsShort) {
     SCOPED_TRACE(ksp);
     const Equation equation = with(&Equation::ripple, 0.3);
     const Outcome narrow =
-        Problem(equation, mg + "-pc_sptc_precision f16 -ksp_type " + ksp).solve();
+        Problem(equation, galerkin + "-pc_sptc_precision f16 -ksp_type " + ksp).solve();
     EXPECT_GT(narrow.reason, 0);
     // Some test the preconditioned residual. One that trusted its recurrence would stop near 1e-4.
     EXPECT_LT(narrow.residual, 1e-6);
@@ -115,7 +120,7 @@ TEST(Narrow, WidensWhenRoundingSpoilsASolve) {
 }
 
 TEST(Narrow, AStallThatIsNotItsFaultCostsOnlyTheWidening) {
-  const std::string options = mg +
+  const std::string options = galerkin +
                               "-ksp_type richardson -ksp_richardson_scale 0.01 -ksp_rtol 0.1 "
                               "-ksp_norm_type unpreconditioned ";
   const Outcome wide = Problem({}, options).solve();
