@@ -88,11 +88,23 @@ PetscErrorCode pass_settings(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode with_type_option(PC pc, const std::optional<std::string>& type,
+                                const std::function<PetscErrorCode()>& body) {
+  std::optional<std::string> own_type;
+
+  PetscFunctionBegin;
+  PetscCall(find_option(object(pc), "-pc_type", &own_type));
+  PetscCall(set_type_option(pc, type));
+  const PetscErrorCode status = body();
+  PetscCall(set_type_option(pc, own_type));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // PETSc's macros expect the second parameter to have this name.
 PetscErrorCode set_pc_from_options(PC pc, OptionItems PetscOptionsObject) {
   Wrapper& wrapper = wrapper_of(pc);
   std::optional<std::string> inner_type;
-  std::optional<std::string> own_type;
 
   PetscFunctionBegin;
   PetscCall(read_precision(object(pc), "-pc_sptc_precision", &wrapper.asked));
@@ -111,12 +123,7 @@ PetscErrorCode set_pc_from_options(PC pc, OptionItems PetscOptionsObject) {
   PetscCall(PetscOptionsInt("-pc_sptc_degree", "Around jacobi: the steps of Chebyshev's iteration",
                             "sptc", wrapper.degree, &wrapper.degree, nullptr));
   PetscCall(pass_settings(pc));
-  // For the moment, -pc_type speaks to the inner preconditioner.
-  PetscCall(find_option(object(pc), "-pc_type", &own_type));
-  PetscCall(set_type_option(pc, inner_type));
-  const PetscErrorCode status = PCSetFromOptions(wrapper.inner);
-  PetscCall(set_type_option(pc, own_type));
-  PetscCall(status);
+  PetscCall(with_type_option(pc, inner_type, [&] { return PCSetFromOptions(wrapper.inner); }));
   PetscCall(make_polynomial(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -26,6 +26,9 @@ inline Wrapper& wrapper_of(PC pc) { return *static_cast<Wrapper*>(pc->data); }
 
 /// The inner preconditioner has the same prefix, so that it keeps its usual options.
 PetscErrorCode pass_settings(PC pc);
+/// Meanwhile -pc_type speaks to the inner preconditioner; without a type, it is absent.
+PetscErrorCode with_type_option(PC pc, const std::optional<std::string>& type,
+                                const std::function<PetscErrorCode()>& body);
 PetscErrorCode set_pc_from_options(PC pc, OptionItems items);
 PetscErrorCode view_pc(PC pc, PetscViewer viewer);
 

@@ -94,7 +94,8 @@ PetscErrorCode set_up(PC pc) {
   PetscCall(find_operator(pc->pmat, &op));
   PetscCall(pass_settings(pc));
   pc->failedreason = PC_NOERROR;
-  PetscCall(forward<PCSetUp>(pc));
+  // On a finer grid than before, mg reads its options again.
+  PetscCall(with_type_option(pc, std::nullopt, [pc] { return forward<PCSetUp>(pc); }));
   PetscCall(adopt_levels(inner, op ? op->options() : options));
   // Krylov methods look at these entries to see what is on offer.
   const auto if_offered = [](auto offered, auto function) {

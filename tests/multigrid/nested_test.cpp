@@ -74,6 +74,28 @@ TEST(Nested, InNewtonsMethodAndTimeSteps) {
   }
 }
 
+TEST(Nested, InASequenceOfGrids) {
+  Equation coarse;
+  coarse.side = 9;
+  Problem problem(coarse, "-ksp_type fgmres -pc_sptc_type mg");
+  for (int level = 1; level <= 2; ++level) {
+    EXPECT_LT(problem.solve().residual, 1.1e-10);
+    DM finer = nullptr;
+    OK(DMRefine(problem.grid, PETSC_COMM_WORLD, &finer));
+    OK(KSPReset(problem.ksp));
+    OK(DMDestroy(problem.grid.out()));
+    *problem.grid.out() = finer;
+    OK(KSPSetDM(problem.ksp, finer));
+    for (OwnedVec* v : {&problem.b, &problem.x}) {
+      OK(VecDestroy(v->out()));
+      OK(DMCreateGlobalVector(finer, v->out()));
+    }
+    OK(VecSet(problem.b, 1));
+    EXPECT_LT(problem.solve().residual, 1.1e-10);
+    EXPECT_THAT(problem.view(), HasSubstr("level " + std::to_string(level) + ": 2 + 2 steps"));
+  }
+}
+
 TEST(Nested, InFieldsplit) {
   Equation two;
   two.fields = 2;
