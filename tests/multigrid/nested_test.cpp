@@ -78,13 +78,14 @@ TEST(Nested, InASequenceOfGrids) {
   Equation coarse;
   coarse.side = 9;
   Problem problem(coarse, "-ksp_type fgmres -pc_sptc_type mg");
+  // PETSc remembers the first grid's address, and its ranks disagree if another grid gets that.
+  std::array<Owned<DM, DMDestroy>, 2> earlier;
   for (int level = 1; level <= 2; ++level) {
     EXPECT_LT(problem.solve().residual, 1.1e-10);
     DM finer = nullptr;
     OK(DMRefine(problem.grid, PETSC_COMM_WORLD, &finer));
     OK(KSPReset(problem.ksp));
-    OK(DMDestroy(problem.grid.out()));
-    *problem.grid.out() = finer;
+    *earlier[level - 1].out() = std::exchange(*problem.grid.out(), finer);
     OK(KSPSetDM(problem.ksp, finer));
     for (OwnedVec* v : {&problem.b, &problem.x}) {
       OK(VecDestroy(v->out()));
