@@ -29,7 +29,7 @@ PetscErrorCode pass_settings(PC pc);
 /// Meanwhile -pc_type speaks to the inner preconditioner; without a type, it is absent.
 PetscErrorCode with_type_option(PC pc, const std::optional<std::string>& type,
                                 const std::function<PetscErrorCode()>& body);
-PetscErrorCode set_pc_from_options(PC pc, OptionItems items);
+PetscErrorCode set_pc_from_options(PC pc, OptionItems PetscOptionsObject);
 PetscErrorCode view_pc(PC pc, PetscViewer viewer);
 
 }  // namespace sptc::plugin

@@ -23,7 +23,7 @@ PetscErrorCode copy_local(Vec from, Vec to) {
       return logged(true, [&] {
         detail::spmm::copy_rows(
             space_of(true),
-            {sizeof(PetscReal), 1, size * std::int64_t{sizeof(PetscScalar) / sizeof(PetscReal)}},
+            {sizeof(PetscReal), 1, size * std::int64_t{PetscDefined(USE_COMPLEX) ? 2 : 1}},
             {const_cast<PetscScalar*>(arrays.x)}, {arrays.y});
       });
     }));

@@ -33,8 +33,8 @@ DenseProblem<Scalar, Input> dense_problem(const typename Problem<Scalar>::CrsMat
     return by_columns ? Kokkos::LayoutStride(rows, 1, n, std::max(rows, 1))
                       : Kokkos::LayoutStride(rows, n, n, 1);
   };
-  const Made p{A, by_columns, decltype(Made::x)("sptc::bench::x", layout(A.numCols())),
-               decltype(Made::y)("sptc::bench::y", layout(A.numRows()))};
+  Made p{A, by_columns, decltype(Made::x)("sptc::bench::x", layout(A.numCols())),
+         decltype(Made::y)("sptc::bench::y", layout(A.numRows()))};
   Input* x = p.x.data();
   Kokkos::parallel_for(
       "sptc::bench::x", WideRange(0, p.x.size()), KOKKOS_LAMBDA(std::int64_t i) {

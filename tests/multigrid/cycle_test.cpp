@@ -21,6 +21,8 @@ Equation rippled() {
 }
 
 std::vector<std::string> fused_options() {
+  const std::string apart = "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi ";
+  const std::string richardson = "-mg_levels_ksp_type richardson ";
   std::vector<std::string> all{
       "",
       "-pc_mg_cycle_type w",
@@ -28,14 +30,12 @@ std::vector<std::string> fused_options() {
       "-mg_levels_ksp_max_it 1",
       "-mg_levels_ksp_max_it 7",
       "-mg_levels_ksp_chebyshev_eigenvalues 0.3,2.1",
-      "-mg_levels_ksp_type richardson -mg_levels_ksp_richardson_scale 0.7 -mg_levels_ksp_max_it 3",
+      richardson + "-mg_levels_ksp_richardson_scale 0.7 -mg_levels_ksp_max_it 3",
       "-mg_levels_pc_type none",
       "-mg_levels_pc_jacobi_type rowmax",
-      "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi -mg_levels_up_ksp_max_it 3 "
-      "-pc_mg_cycle_type w",
-      "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi -mg_levels_up_ksp_max_it 0",
-      "-pc_mg_distinct_smoothup -mg_levels_up_pc_type jacobi -mg_levels_up_ksp_max_it 2 "
-      "-mg_levels_ksp_max_it 0"};
+      apart + "-mg_levels_up_ksp_max_it 3 -pc_mg_cycle_type w",
+      apart + "-mg_levels_up_ksp_max_it 0",
+      apart + "-mg_levels_up_ksp_max_it 2 -mg_levels_ksp_max_it 0"};
   if (PETSC_VERSION_GE(3, 20, 0))
     all.emplace_back("-mg_levels_ksp_chebyshev_kind fourth -mg_levels_ksp_max_it 4");
   return all;

@@ -32,7 +32,7 @@ struct Outcome {
 class Problem {
  public:
   /// The options come after `-pc_type sptc -mg_levels_pc_type jacobi -ksp_rtol 1e-10`.
-  Problem(const Equation& equation, const std::string& options);
+  Problem(const Equation& e, const std::string& text);
 
   Outcome solve();
   /// How far the wrapper's result for a random vector is from that of the preconditioner inside it,

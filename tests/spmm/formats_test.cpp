@@ -53,7 +53,8 @@ TEST_P(SpmmFormats, CondensedStoresNoPaddingAndMatchedHalfOfIt) {
   EXPECT_NEAR(report_of(A, {Method::condensed, Precision::tf32}).bytes_per_entry, 10.5, 1);
   // The windows of `tiles` have 8 rows here, and those of `matched` 16.
   EXPECT_NEAR(full, 8 * 4 + 4, 2);
-  EXPECT_NEAR(report_of(A, {Method::matched, Precision::tf32}).bytes_per_entry, 16 * 4 / 2 + 8, 4);
+  EXPECT_NEAR(report_of(A, {Method::matched, Precision::tf32}).bytes_per_entry, 16 * 4 / 2.0 + 8,
+              4);
 }
 
 TEST_P(SpmmFormats, TuneTimesTheMethodsThatSuitTheLayout) {

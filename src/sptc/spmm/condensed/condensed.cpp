@@ -14,7 +14,7 @@ KOKKOS_INLINE_FUNCTION int bits_in(std::uint32_t word) {
 template <class Exec>
 Buffer<std::uint32_t, Exec> lane_masks(const Exec& exec, const Buffer<std::uint16_t, Exec>& rows,
                                        std::int64_t tiles, int packed) {
-  const auto masks = uninitialized<std::uint32_t>(exec, "sptc::condensed::masks", 4 * tiles);
+  auto masks = uninitialized<std::uint32_t>(exec, "sptc::condensed::masks", 4 * tiles);
   for_each(
       exec, "sptc::condensed::masks", 4 * tiles, KOKKOS_LAMBDA(std::int64_t i) {
         std::uint32_t lanes = 0;

@@ -72,7 +72,7 @@ Buffer<std::uint32_t, Exec> form_chunks(const Exec& exec, const Matching<Exec>& 
         to(listed(matching(slot), packed)) = from(listed(slot, packed));
         moved(matching(slot)) = rows(slot);
       });
-  const auto metadata =
+  auto metadata =
       uninitialized<std::uint32_t>(exec, "sptc::matched::metadata", 8 * matching.tiles.total);
   for_each(
       exec, "sptc::matched::metadata", metadata.size(), KOKKOS_LAMBDA(std::int64_t i) {

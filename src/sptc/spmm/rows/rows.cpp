@@ -7,7 +7,7 @@ namespace sptc::detail::spmm {
 
 template <class Exec>
 Buffer<std::int32_t, Exec> narrow_indices(const Exec& exec, const Pattern& a) {
-  const auto narrow = uninitialized<std::int32_t>(exec, "sptc::rows::indices", a.entries);
+  auto narrow = uninitialized<std::int32_t>(exec, "sptc::rows::indices", a.entries);
   for_each(
       exec, "sptc::rows::indices", a.entries,
       KOKKOS_LAMBDA(std::int64_t e) { narrow(e) = static_cast<std::int32_t>(a.indices[e]); });

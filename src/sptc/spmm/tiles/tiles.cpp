@@ -63,7 +63,7 @@ template <class Exec>
 Buffer<std::int32_t, Exec> first_rows_of(const Exec& exec, std::int64_t windows,
                                          const UsesWindow& uses) {
   const Starts<Exec> before(exec, "sptc::tiles::heights", windows, uses);
-  const auto rows = uninitialized<std::int32_t>(exec, "sptc::tiles::rows", before.total);
+  auto rows = uninitialized<std::int32_t>(exec, "sptc::tiles::rows", before.total);
   for_each(
       exec, "sptc::tiles::rows", windows, KOKKOS_LAMBDA(std::int64_t w) {
         if (before.at(w + 1) > before.at(w))

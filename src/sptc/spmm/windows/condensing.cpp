@@ -53,7 +53,7 @@ Buffer<std::int32_t, Exec> Condensing<Exec>::list(const Exec& exec, int packed,
                                                   const IndexBuffer<Exec>& cells,
                                                   std::int64_t first_cell,
                                                   std::uint16_t* masks) const {
-  const auto columns = spare_columns(exec, slots());
+  auto columns = spare_columns(exec, slots());
   Merge merge = merge_;
   merge.packed = packed;
   merge.columns = columns.data();

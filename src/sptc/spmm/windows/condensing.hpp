@@ -47,7 +47,7 @@ class Condensing {
 /// Columns for that many slots, all spare.
 template <class Exec>
 Buffer<std::int32_t, Exec> spare_columns(const Exec& exec, std::int64_t slots) {
-  const auto columns = uninitialized<std::int32_t>(exec, "sptc::spmm::columns", slots);
+  auto columns = uninitialized<std::int32_t>(exec, "sptc::spmm::columns", slots);
   Kokkos::deep_copy(exec, columns, -1);
   return columns;
 }

@@ -41,7 +41,7 @@ struct Candidate {
 
 template <class Exec>
 Clusters<Exec> single_rows(const Exec& exec, const Pattern& a) {
-  const Clusters<Exec> rows{
+  Clusters<Exec> rows{
       a.rows, 1, uninitialized<std::int32_t>(exec, "sptc::reorder::order", a.rows),
       uninitialized<std::uint32_t>(exec, "sptc::reorder::signatures", a.rows * hashes)};
   for_each(
@@ -58,7 +58,7 @@ Clusters<Exec> single_rows(const Exec& exec, const Pattern& a) {
 
 template <class Exec>
 Buffer<Candidate, Exec> find_candidates(const Exec& exec, const Clusters<Exec>& c, int round) {
-  const auto candidates = zeros<Candidate>(exec, "sptc::reorder::candidates", c.count * 2 * sorts);
+  auto candidates = zeros<Candidate>(exec, "sptc::reorder::candidates", c.count * 2 * sorts);
   const auto keys = uninitialized<std::uint64_t>(exec, "sptc::reorder::keys", c.count);
   for (int s = 0; s < sorts; ++s) {
     const int h = (round * sorts + s) % (hashes - 1);
@@ -95,7 +95,7 @@ Buffer<Candidate, Exec> find_candidates(const Exec& exec, const Clusters<Exec>& 
 template <class Exec>
 Buffer<std::int32_t, Exec> find_partners(const Exec& exec, const Clusters<Exec>& c, int round) {
   const auto candidates = find_candidates(exec, c, round);
-  const auto partners = uninitialized<std::int32_t>(exec, "sptc::reorder::partners", c.count);
+  auto partners = uninitialized<std::int32_t>(exec, "sptc::reorder::partners", c.count);
   const auto wishes = uninitialized<std::int32_t>(exec, "sptc::reorder::wishes", c.count);
   Kokkos::deep_copy(exec, partners, -1);
   for (int turn = 0; turn < handshakes; ++turn) {
@@ -132,7 +132,7 @@ Clusters<Exec> join_pairs(const Exec& exec, const Clusters<Exec>& c,
   const Starts<Exec> before(
       exec, "sptc::reorder::pairs", c.count,
       KOKKOS_LAMBDA(std::int64_t i) { return partners(i) > i ? 1 : 0; });
-  const Clusters<Exec> pairs{
+  Clusters<Exec> pairs{
       c.count / 2, 2 * c.size,
       uninitialized<std::int32_t>(exec, "sptc::reorder::order", c.order.size()),
       uninitialized<std::uint32_t>(exec, "sptc::reorder::signatures", c.count / 2 * hashes)};
