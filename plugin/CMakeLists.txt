@@ -2,13 +2,16 @@ add_library(sptc_petsc SHARED
   aijsptc.cpp
   arrays.cpp
   block_product.cpp
+  check.cpp
   dense/ghost_rows.cpp
   dense/loan.cpp
   dense/multiply.cpp
   dense/products.cpp
   derived.cpp
+  events.cpp
+  fences.cpp
   host_vectors.cpp
-  insertion.cpp
+  identity.cpp
   mixed_vectors.cpp
   multigrid/arithmetic.cpp
   multigrid/coarse_inverse.cpp
@@ -44,7 +47,8 @@ add_library(sptc_petsc SHARED
   ts/stepper.cpp
   ts/tssptc.cpp)
 add_library(sptc::petsc ALIAS sptc_petsc)
-target_link_libraries(sptc_petsc PRIVATE sptc::sptc sptc_petsc_dependencies)
+target_link_libraries(sptc_petsc PRIVATE
+  $<BUILD_INTERFACE:sptc::sptc> sptc_petsc_dependencies ${CMAKE_DL_LIBS})
 target_include_directories(sptc_petsc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -54,5 +58,5 @@ target_link_options(sptc_petsc PRIVATE LINKER:-z,nodelete)
 set_target_properties(sptc_petsc PROPERTIES EXPORT_NAME petsc)
 sptc_set_warnings(sptc_petsc)
 
-install(TARGETS sptc_petsc EXPORT sptcTargets)
+install(TARGETS sptc_petsc EXPORT sptcPetscTargets)
 install(FILES petscsptc.h TYPE INCLUDE)

@@ -81,7 +81,25 @@ PetscErrorCode create(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode create_and_adopt(PetscErrorCode (*displaced)(Mat), Mat A) {
+  PetscFunctionBegin;
+  PetscCall(displaced(A));
+  if (!PlainScope::is_open()) PetscCall(adopt_with_own_options(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
+
+PetscErrorCode adopt_all_new_matrices() {
+  PetscFunctionBegin;
+  for (const Family& each : families) {
+    PetscErrorCode (*constructor)(Mat) = nullptr;
+    PetscCall(PetscFunctionListFind(MatList, each.parent_type, &constructor));
+    PetscCall((wrap<create_and_adopt, families.size()>(constructor)));
+    PetscCall(MatRegister(each.parent_type, constructor));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode register_aijsptc() {
   const std::string sequential = registered_name<false>();
@@ -115,13 +133,14 @@ PetscErrorCode attach(Mat A, const OperatorPtr& op) {
   OperatorPtr present;
 
   PetscFunctionBegin;
+  if (PlainScope::is_open() || is_bound_to_host(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(find_operator(A, &present));
   if (present == op && is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
   for (const Family& each : families) {
     PetscBool matches = PETSC_FALSE;
     PetscCall(PetscObjectTypeCompare(object(A), each.parent_type, &matches));
     if (matches == PETSC_FALSE || A->factortype != MAT_FACTOR_NONE) continue;
-    PetscCall(set_operator(A, op));
+    if (present != op) PetscCall(set_operator(A, op));
     PetscCall(each.install(A));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -9,6 +9,23 @@ namespace sptc::plugin {
 
 PetscErrorCode register_aijsptc();
 
+/// -sptc_all: from now on, PETSc's own constructors of AIJ matrices make aijsptc ones.
+PetscErrorCode adopt_all_new_matrices();
+
+/// While one lives, no matrix becomes an aijsptc one.
+class PlainScope {
+ public:
+  PlainScope() { ++depth_; }
+  PlainScope(const PlainScope&) = delete;
+  PlainScope& operator=(const PlainScope&) = delete;
+  ~PlainScope() { --depth_; }
+
+  static bool is_open() { return depth_ > 0; }
+
+ private:
+  static inline int depth_ = 0;
+};
+
 /// Whether the matrix's products go through sptc.
 bool is_aijsptc(Mat A);
 /// Of an aijsptc matrix: that of its sequential blocks.

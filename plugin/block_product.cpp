@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "arrays.hpp"
+#include "events.hpp"
 #include "spaces.hpp"
 #include "staging.hpp"
 
@@ -19,17 +20,6 @@ PetscErrorCode upload_values(const Parent& parent, Mat A, Vec scratch) {
   if (scratch == nullptr) PetscCall(create_device_vector(A->rmap->n, &made));
   PetscCall(parent.ops.getdiagonal(A, scratch != nullptr ? scratch : made));
   PetscCall(VecDestroy(&made));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
-                              Vec y) {
-  PetscFunctionBegin;
-  if (addend == nullptr) {
-    PetscCall((transposed ? parent.ops.multtranspose : parent.ops.mult)(A, x, y));
-  } else {
-    PetscCall((transposed ? parent.ops.multtransposeadd : parent.ops.multadd)(A, x, addend, y));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -71,7 +61,7 @@ PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool pat
   PetscCall(borrow_csr(parent, A, scratch, &csr));
   std::array<Vec, 2> vectors{};
   PetscErrorCode trials = PETSC_SUCCESS;
-  const PetscErrorCode status = guarded([&] {
+  const auto build = [&] {
     plan.prepare(
         space_of(parent.on_gpu), csr,
         [&](void* /*spare_y*/) {
@@ -80,15 +70,16 @@ PetscErrorCode prepare(const Parent& parent, Mat A, detail::Plan& plan, bool pat
             trials = trial_product(parent, A, plan.transposed(), vectors);
         },
         several);
-  });
+  };
+  const PetscErrorCode status = during(Event::set_up, [&] { return guarded(build); });
   for (Vec& v : vectors) PetscCall(VecDestroy(&v));
   PetscCall(trials);
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode own_product(const Parent& parent, Mat A, detail::Plan& plan, Vec x, Vec addend,
-                           Vec y) {
+PetscErrorCode apply_plan(const Parent& parent, Mat A, detail::Plan& plan, Vec x, Vec addend,
+                          Vec y) {
   MatInfo info;
 
   PetscFunctionBegin;
@@ -102,23 +93,76 @@ PetscErrorCode own_product(const Parent& parent, Mat A, detail::Plan& plan, Vec 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-}  // namespace
+PetscErrorCode own_product(const Parent& parent, Mat A, detail::Plan& plan, Vec x, Vec addend,
+                           Vec y) {
+  return during(Event::mult, [&] { return apply_plan(parent, A, plan, x, addend, y); });
+}
 
-PetscErrorCode borrow_csr(const Parent& parent, Mat A, Vec scratch, detail::Csr* csr) {
+template <class Index>
+PetscErrorCode describe_csr(Mat A, const Index* offsets, const Index* indices,
+                            const PetscScalar* values, detail::Csr* csr) {
   using Served = std::conditional_t<scalars_are_served, PetscScalar, double>;
-  const PetscInt* offsets = nullptr;
-  const PetscInt* indices = nullptr;
-  PetscScalar* values = nullptr;
   MatInfo info;
 
   PetscFunctionBegin;
-  PetscCall(start_kokkos());
-  if (parent.on_gpu) PetscCall(upload_values(parent, A, scratch));
   PetscCall(MatGetInfo(A, MAT_LOCAL, &info));
-  PetscCall(MatSeqAIJGetCSRAndMemType(A, &offsets, &indices, &values, nullptr));
   *csr = {{A->rmap->n, A->cmap->n, static_cast<std::int64_t>(info.nz_used),
            detail::IndexArray(offsets), detail::IndexArray(indices)},
           detail::ValueArray(reinterpret_cast<const Served*>(values))};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+#if SPTC_PETSC_ON_CUSPARSE
+/// The offsets from MatSeqAIJGetCSRAndMemType may leave out empty rows. The arrays stay where they
+/// are when they have been given back.
+PetscErrorCode borrow_from_cusparse(Mat A, detail::Csr* csr) {
+  const CusparseIndex* offsets = nullptr;
+  const CusparseIndex* indices = nullptr;
+  const PetscScalar* values = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(MatSeqAIJCUSPARSEGetIJ(A, PETSC_FALSE, &offsets, &indices));
+  PetscCall(MatSeqAIJCUSPARSEGetArrayRead(A, &values));
+  PetscCall(describe_csr(A, offsets, indices, values, csr));
+  PetscCall(MatSeqAIJCUSPARSERestoreArrayRead(A, &values));
+  PetscCall(MatSeqAIJCUSPARSERestoreIJ(A, PETSC_FALSE, &offsets, &indices));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+#endif
+
+}  // namespace
+
+PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
+                              Vec y) {
+  PetscFunctionBegin;
+  if (addend == nullptr) {
+    PetscCall((transposed ? parent.ops.multtranspose : parent.ops.mult)(A, x, y));
+  } else {
+    PetscCall((transposed ? parent.ops.multtransposeadd : parent.ops.multadd)(A, x, addend, y));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool is_bound_to_host(Mat A) {
+  PetscBool bound = PETSC_FALSE;
+  return SPTC_PETSC_ON_CUSPARSE && MatBoundToCPU(A, &bound) == PETSC_SUCCESS &&
+         bound == PETSC_TRUE &&
+         std::string_view(object(A)->type_name).find(MATAIJCUSPARSE) != std::string_view::npos;
+}
+
+PetscErrorCode borrow_csr(const Parent& parent, Mat A, Vec scratch, detail::Csr* csr) {
+  const PetscInt* offsets = nullptr;
+  const PetscInt* indices = nullptr;
+  PetscScalar* values = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(start_kokkos());
+#if SPTC_PETSC_ON_CUSPARSE
+  if (parent.on_gpu) PetscFunctionReturn(borrow_from_cusparse(A, csr));
+#endif
+  if (parent.on_gpu) PetscCall(upload_values(parent, A, scratch));
+  PetscCall(MatSeqAIJGetCSRAndMemType(A, &offsets, &indices, &values, nullptr));
+  PetscCall(describe_csr(A, offsets, indices, values, csr));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -11,9 +11,15 @@ struct Parent {
   bool on_gpu;
 };
 
+/// MatBindToCPU gives aijcusparse the products of aij, which sptc then leaves alone.
+bool is_bound_to_host(Mat A);
+
 /// y = op(A) x + addend; the addend may be null, or y.
 PetscErrorCode block_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
                              Vec y);
+/// The same by PETSc's kernels, for a parallel matrix too.
+PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
+                              Vec y);
 
 /// The matrix's own arrays, up to date, where its products run. `scratch` is null, or a vector of
 /// a column's length whose values may be lost.

@@ -47,25 +47,31 @@ PetscErrorCode attach_blocks(Mat A) {
   if (diagonal == nullptr || off_diagonal == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(attach(diagonal, op));
   // With one vector the thin block stays with PETSc's kernels, but on a GPU it too may be handed
-  // host vectors.
+  // host vectors, and -sptc_all has made it ours.
   PetscCall(find_operator(off_diagonal, &op));
-  if (SPTC_PETSC_ON_GPU && (!op || !op->off_diagonal)) {
+  if (op ? !op->off_diagonal : SPTC_PETSC_ON_GPU) {
     op = std::make_shared<Operator>(MatOptions{{Method::csr}});
     op->off_diagonal = true;
-    PetscCall(attach(off_diagonal, op));
   }
+  if (op) PetscCall(attach(off_diagonal, op));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode blocks_of(Mat A, Blocks* blocks) {
+PetscErrorCode find_blocks(Mat A, Blocks* blocks) {
   PetscBool parallel = PETSC_FALSE;
 
   PetscFunctionBegin;
   *blocks = {A};
   PetscCall(PetscObjectBaseTypeCompare(object(A), MATMPIAIJ, &parallel));
-  if (parallel == PETSC_FALSE) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(attach_blocks(A));
-  PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks->diagonal, &blocks->off_diagonal, nullptr));
+  if (parallel == PETSC_TRUE)
+    PetscCall(MatMPIAIJGetSeqAIJ(A, &blocks->diagonal, &blocks->off_diagonal, nullptr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode blocks_of(Mat A, Blocks* blocks) {
+  PetscFunctionBegin;
+  PetscCall(find_blocks(A, blocks));
+  if (blocks->diagonal != A) PetscCall(attach_blocks(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -26,7 +26,9 @@ struct Blocks {
   Mat off_diagonal = nullptr;  ///< null in a sequential matrix
 };
 
-/// Attaches them too.
+/// Of any AIJ matrix.
+PetscErrorCode find_blocks(Mat A, Blocks* blocks);
+/// Of an aijsptc matrix; attaches them too.
 PetscErrorCode blocks_of(Mat A, Blocks* blocks);
 
 /// The result of a product has no type until its symbolic phase, which this wraps.

@@ -5,10 +5,11 @@
 
 #include "aijsptc.hpp"
 #include "block_product.hpp"
+#include "check.hpp"
 #include "dense/products.hpp"
 #include "derived.hpp"
+#include "fences.hpp"
 #include "host_vectors.hpp"
-#include "insertion.hpp"
 #include "summary.hpp"
 #include "wrap.hpp"
 
@@ -20,9 +21,11 @@ template <bool Parallel, bool OnGpu>
 class Hooks {
  public:
   static constexpr const char* parent_type =
-      Parallel ? (OnGpu ? MATMPIAIJKOKKOS : MATMPIAIJ) : (OnGpu ? MATSEQAIJKOKKOS : MATSEQAIJ);
+      Parallel ? (OnGpu ? gpu_types.mpi_mat : MATMPIAIJ) : (OnGpu ? gpu_types.seq_mat : MATSEQAIJ);
 
-  static bool installed(Mat A) { return A->ops->mult == mult<false>; }
+  static bool installed(Mat A) {
+    return A->ops->mult == mult<false> && !(OnGpu && is_bound_to_host(A));
+  }
 
   /// That of a sequential matrix, or of a parallel one's blocks once they are attached.
   static Parent block_parent() { return {Hooks<false, OnGpu>::parent_, OnGpu}; }
@@ -40,12 +43,10 @@ class Hooks {
     replace(&_MatOps::multtransposeadd, multadd<true>);
     PetscCall(wrap<view>(A->ops->view));
     replace(&_MatOps::destroy, destroy);
-    replace(&_MatOps::duplicate, derive<&_MatOps::duplicate, MatDuplicateOption, Mat*>);
-    replace(&_MatOps::transpose, derive<&_MatOps::transpose, MatReuse, Mat*>);
-    replace(&_MatOps::permute, derive<&_MatOps::permute, IS, IS, Mat*>);
-    replace(&_MatOps::createsubmatrix, derive<&_MatOps::createsubmatrix, IS, IS, MatReuse, Mat*>);
-    replace(&_MatOps::getmultiprocblock,
-            derive<&_MatOps::getmultiprocblock, MPI_Comm, MatReuse, Mat*>);
+    replace_deriving<&_MatOps::duplicate, &_MatOps::transpose, &_MatOps::permute,
+                     &_MatOps::createsubmatrix, &_MatOps::getmultiprocblock>(A);
+    // GAMG reads its graph row by row.
+    if constexpr (on_kokkos) replace_deriving<&_MatOps::creategraph>(A);
     replace(&_MatOps::axpy, axpy);
     replace(&_MatOps::createsubmatrices, derive_many<&_MatOps::createsubmatrices>);
     replace(&_MatOps::createsubmatricesmpi, derive_many<&_MatOps::createsubmatricesmpi>);
@@ -58,7 +59,8 @@ class Hooks {
     } else {
       PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
     }
-    if constexpr (OnGpu) PetscCall(insert_without_waiting(A, Parallel));
+    if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
+    if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);
     if constexpr (OnGpu && !Parallel) {
       PetscCall(accept_host_vectors(A));
       if constexpr (!PetscDefined(USE_COMPLEX)) {
@@ -78,7 +80,23 @@ class Hooks {
   }
 
  private:
+  static constexpr bool on_kokkos = OnGpu && !SPTC_PETSC_ON_CUSPARSE;
+
+  template <auto... Slots>
+  static void replace_deriving(Mat A) {
+    const auto replace = [](auto& entry, auto displaced, auto hook) {
+      if (entry != nullptr && entry == displaced) entry = hook;
+    };
+    (replace((*A->ops).*Slots, parent_.*Slots, deriving<Slots>(parent_.*Slots)), ...);
+  }
+
+  template <auto Slot, class... Arguments>
+  static auto deriving(PetscErrorCode (* /*displaced*/)(Mat, Arguments...)) {
+    return &derive<Slot, Arguments...>;
+  }
+
   static PetscErrorCode learn_parent() {
+    const PlainScope plain;
     Mat model = nullptr;
 
     PetscFunctionBegin;
@@ -96,27 +114,39 @@ class Hooks {
 
   /// PETSc's parallel product starts the halo exchange, calls the diagonal block, finishes the
   /// exchange and calls the other block; so a kernel that does not wait overlaps the exchange.
-  template <bool Transposed>
-  static PetscErrorCode mult(Mat A, Vec x, Vec y) {
+  static PetscErrorCode run(const VectorProduct& p) {
     PetscFunctionBegin;
     if constexpr (Parallel) {
-      PetscCall(attach_blocks(A));
-      PetscCall((Transposed ? parent_.multtranspose : parent_.mult)(A, x, y));
+      PetscCall(attach_blocks(p.A));
+      PetscCall(parent_product({parent_, OnGpu}, p.A, p.transposed, p.x, p.addend, p.y));
     } else {
-      PetscCall(block_product({parent_, OnGpu}, A, Transposed, x, nullptr, y));
+      PetscCall(block_product({parent_, OnGpu}, p.A, p.transposed, p.x, p.addend, p.y));
     }
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
   template <bool Transposed>
   static PetscErrorCode multadd(Mat A, Vec x, Vec addend, Vec y) {
+    const VectorProduct product{A, Transposed, x, addend, y};
+    OperatorPtr op;
+
     PetscFunctionBegin;
-    if constexpr (Parallel) {
-      PetscCall(attach_blocks(A));
-      PetscCall((Transposed ? parent_.multtransposeadd : parent_.multadd)(A, x, addend, y));
-    } else {
-      PetscCall(block_product({parent_, OnGpu}, A, Transposed, x, addend, y));
-    }
+    PetscCall(get_operator(A, &op));
+    PetscCall(wants_check(*op) ? run_checked(*op, product, [&] { return run(product); })
+                               : run(product));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  template <bool Transposed>
+  static PetscErrorCode mult(Mat A, Vec x, Vec y) {
+    return multadd<Transposed>(A, x, nullptr, y);
+  }
+
+  /// aijcusparse fills in its table anew, either way.
+  static PetscErrorCode bind_to_host(Mat A, PetscBool bound) {
+    PetscFunctionBegin;
+    PetscCall(parent_.bindtocpu(A, bound));
+    if (bound == PETSC_FALSE && A->factortype == MAT_FACTOR_NONE) PetscCall(install(A));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

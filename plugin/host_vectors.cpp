@@ -97,8 +97,8 @@ PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
 
   PetscFunctionBegin;
   PetscCall(displaced(pc));
-  PetscCall(
-      PetscObjectTypeCompareAny(object(pc->pmat), &on_gpu, MATSEQAIJKOKKOS, MATMPIAIJKOKKOS, ""));
+  PetscCall(PetscObjectTypeCompareAny(object(pc->pmat), &on_gpu, gpu_types.seq_mat,
+                                      gpu_types.mpi_mat, ""));
   if (on_gpu == PETSC_FALSE || !is_aijsptc(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wrap<solve<PC>>(pc->ops->apply));
   PetscCall(wrap<solve<PC>>(pc->ops->applytranspose));
@@ -128,10 +128,11 @@ PetscErrorCode register_host_vector_support() {
   for (const MatFactorType type :
        {MAT_FACTOR_LU, MAT_FACTOR_ILU, MAT_FACTOR_CHOLESKY, MAT_FACTOR_ICC}) {
     Function<Mat, MatFactorType, Mat*> create = nullptr;
-    PetscCall(MatSolverTypeGet(MATSOLVERKOKKOS, MATSEQAIJKOKKOS, type, nullptr, nullptr, &create));
+    PetscCall(
+        MatSolverTypeGet(gpu_types.solver, gpu_types.seq_mat, type, nullptr, nullptr, &create));
     if (create == nullptr) continue;
     PetscCall(wrap<get_factor>(create));
-    PetscCall(MatSolverTypeRegister(MATSOLVERKOKKOS, MATSEQAIJKOKKOS, type, create));
+    PetscCall(MatSolverTypeRegister(gpu_types.solver, gpu_types.seq_mat, type, create));
   }
   PetscCall(PCInitializePackage());
   for (const char* type : {PCPBJACOBI, PCVPBJACOBI}) {

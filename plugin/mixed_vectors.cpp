@@ -10,13 +10,13 @@ namespace {
 
 /// Looks through an operation's arguments; a count precedes any array of vectors.
 struct HostOperands {
-  bool all_kokkos = true;
+  bool all_native = true;
   PetscInt count = 0;
 
   template <class Argument>
   void see(Argument argument) {
     if constexpr (std::is_same_v<Argument, Vec>) {
-      all_kokkos = all_kokkos && is_kokkos(argument);
+      all_native = all_native && is_native(argument);
     } else if constexpr (std::is_same_v<Argument, PetscInt>) {
       count = argument;
     } else if constexpr (std::is_convertible_v<Argument, const Vec*>) {
@@ -32,7 +32,7 @@ template <bool Parallel, auto Slot, class... Arguments>
 PetscErrorCode on_either(PetscErrorCode (*displaced)(Arguments...), Arguments... arguments) {
   HostOperands operands;
   (operands.see(arguments), ...);
-  return (operands.all_kokkos ? displaced : host_ops<Parallel>.*Slot)(arguments...);
+  return (operands.all_native ? displaced : host_ops<Parallel>.*Slot)(arguments...);
 }
 
 template <bool Parallel, auto Slot, class... Arguments>
@@ -53,7 +53,7 @@ PetscErrorCode wrap_operations(Vec v) {
 PetscErrorCode dot_and_norm(PetscErrorCode (*displaced)(Vec, Vec, PetscScalar*, PetscScalar*),
                             Vec s, Vec t, PetscScalar* dot, PetscScalar* norm_squared) {
   PetscFunctionBegin;
-  if (is_kokkos(t)) PetscFunctionReturn(displaced(s, t, dot, norm_squared));
+  if (is_native(t)) PetscFunctionReturn(displaced(s, t, dot, norm_squared));
   PetscCall(s->ops->dot(s, t, dot));
   PetscCall(t->ops->dot(t, t, norm_squared));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -65,7 +65,7 @@ PetscErrorCode lend(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local) {
   PetscScalar* array = nullptr;
 
   PetscFunctionBegin;
-  if (is_kokkos(local)) PetscFunctionReturn(displaced(v, local));
+  if (is_native(local)) PetscFunctionReturn(displaced(v, local));
   PetscCall(Writable ? VecGetArray(v, &array)
                      : VecGetArrayRead(v, const_cast<const PetscScalar**>(&array)));
   PetscCall(VecPlaceArray(local, array));
@@ -90,7 +90,7 @@ PetscErrorCode place_array(PetscErrorCode (*displaced)(Vec, const PetscScalar*),
 template <bool Writable>
 PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local) {
   PetscFunctionBegin;
-  if (is_kokkos(local)) {
+  if (is_native(local)) {
     PetscCall(displaced(v, local));
     PetscCall(wrap<place_array>(local->ops->placearray));
   } else {
@@ -101,8 +101,19 @@ PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local
 }
 
 template <bool Parallel>
+PetscErrorCode accept_host_operands(Vec v);
+
+/// A cuda vector's duplicate starts from a table of its own.
+template <bool Parallel>
+PetscErrorCode duplicate_vector(PetscErrorCode (*displaced)(Vec, Vec*), Vec v, Vec* made) {
+  PetscFunctionBegin;
+  PetscCall(displaced(v, made));
+  if (is_native(*made)) PetscCall(accept_host_operands<Parallel>(*made));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
 PetscErrorCode create_vector(PetscErrorCode (*displaced)(Vec), Vec v) {
-  using Ops = _VecOps;
   Vec model = nullptr;
 
   PetscFunctionBegin;
@@ -113,12 +124,23 @@ PetscErrorCode create_vector(PetscErrorCode (*displaced)(Vec), Vec v) {
     PetscCall(VecDestroy(&model));
   }
   PetscCall(displaced(v));
+  PetscCall(accept_host_operands<Parallel>(v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
+PetscErrorCode accept_host_operands(Vec v) {
+  using Ops = _VecOps;
+
+  PetscFunctionBegin;
   PetscCall(
       (wrap_operations<Parallel, &Ops::axpy, &Ops::aypx, &Ops::axpby, &Ops::axpbypcz, &Ops::waxpy,
                        &Ops::maxpy, &Ops::swap, &Ops::pointwisemult, &Ops::pointwisedivide,
                        &Ops::dot, &Ops::tdot, &Ops::mdot, &Ops::mtdot, &Ops::dot_local,
                        &Ops::tdot_local, &Ops::mdot_local, &Ops::mtdot_local>(v)));
   PetscCall(wrap<dot_and_norm>(v->ops->dotnorm2));
+  if (SPTC_PETSC_ON_CUSPARSE)
+    PetscFunctionReturn((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
   PetscCall(wrap<lend<true>>(v->ops->getlocalvector));
   PetscCall(wrap<lend<false>>(v->ops->getlocalvectorread));
   PetscCall(wrap<take_back<true>>(v->ops->restorelocalvector));
@@ -142,8 +164,8 @@ PetscErrorCode register_again(const char* type) {
 PetscErrorCode register_mixed_vector_support() {
   PetscFunctionBegin;
   PetscCall(VecInitializePackage());
-  PetscCall(register_again<false>(VECSEQKOKKOS));
-  PetscCall(register_again<true>(VECMPIKOKKOS));
+  PetscCall(register_again<false>(gpu_types.seq_vec));
+  PetscCall(register_again<true>(gpu_types.mpi_vec));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -23,6 +23,15 @@ PetscErrorCode peek(const char* name, std::optional<std::string>* value) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode read_flag(Mat A, const char* name, bool* flag) {
+  auto value = static_cast<PetscBool>(*flag);
+
+  PetscFunctionBegin;
+  PetscCall(PetscOptionsGetBool(object(A)->options, object(A)->prefix, name, &value, nullptr));
+  *flag = value == PETSC_TRUE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// Looking at the option keeps PETSc from reporting it as unused in a program with no need of it.
 PetscErrorCode set_quietly(const char* name, const char* value) {
   std::optional<std::string> seen;
@@ -66,15 +75,13 @@ PetscErrorCode read_mat_options(Mat A, MatOptions* options, detail::Operation op
   PetscCall(find_option(object(A), "-mat_sptc_method", &text));
   if (text) PetscCall(guarded([&] { options->method = detail::parse_method(*text, operation); }));
   PetscCall(read_precision(object(A), "-mat_sptc_precision", &options->precision));
+  PetscCall(read_flag(A, "-mat_sptc_check", &options->check));
   if (operation == detail::Operation::stencil) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(find_option(object(A), "-mat_sptc_spmm_method", &text));
   if (text)
     PetscCall(
         guarded([&] { options->spmm_method = parse_method(*text, detail::Operation::spmm); }));
-  auto reorder = static_cast<PetscBool>(options->reorder);
-  PetscCall(PetscOptionsGetBool(object(A)->options, object(A)->prefix, "-mat_sptc_reorder",
-                                &reorder, nullptr));
-  options->reorder = reorder == PETSC_TRUE;
+  PetscCall(read_flag(A, "-mat_sptc_reorder", &options->reorder));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -94,6 +101,8 @@ PetscErrorCode describe_mat_options(OptionItems items, const char* methods,
   PetscCall(describe_option(items, "-mat_sptc_precision",
                             "The least accuracy of products: fp64, fp32, tf32, f16 or bf16",
                             name(options.precision)));
+  PetscCall(describe_option(items, "-mat_sptc_check", "Compare each product with PETSc's own",
+                            options.check ? "true" : "false"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,7 +126,7 @@ PetscErrorCode complete_type_options() {
     void* slepc = nullptr;
     PetscCall(PetscDLSym(nullptr, "SlepcInitialize", &slepc));
     for (const char* name : {"-vec_type", "-dm_vec_type"})
-      PetscCall(set_quietly(name, slepc != nullptr ? VECCUDA : VECKOKKOS));
+      PetscCall(set_quietly(name, slepc != nullptr ? VECCUDA : gpu_types.vec));
   }
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -13,6 +13,12 @@ namespace sptc::plugin {
 /// A matrix's; `method` is for products with one vector.
 struct MatOptions : Options {
   Method spmm_method = Method::automatic;
+  bool check = false;
+
+  /// Whether a multigrid cycle may use a copy of its own in place of the matrix's products.
+  bool allow_fusing() const {
+    return method == Method::automatic && precision == Precision::native && !check;
+  }
 };
 
 /// The option's value for this object, or for the whole program if the object is null.

@@ -13,11 +13,18 @@
 #define PETSC_SUCCESS 0
 #endif
 
-/// Whether matrices live on the GPU, as aijkokkos; otherwise they are aij, on the host.
-#if defined(PETSC_HAVE_KOKKOS_KERNELS) && defined(KOKKOS_ENABLE_CUDA) && PETSC_VERSION_GE(3, 20, 0)
+/// Whether matrices live on the GPU; otherwise they are aij, on the host.
+#if defined(PETSC_HAVE_CUDA) && defined(KOKKOS_ENABLE_CUDA) && PETSC_VERSION_GE(3, 20, 0)
 #define SPTC_PETSC_ON_GPU 1
 #else
 #define SPTC_PETSC_ON_GPU 0
+#endif
+
+/// Whether they do so as aijcusparse, since PETSc has no aijkokkos.
+#if SPTC_PETSC_ON_GPU && !defined(PETSC_HAVE_KOKKOS_KERNELS)
+#define SPTC_PETSC_ON_CUSPARSE 1
+#else
+#define SPTC_PETSC_ON_CUSPARSE 0
 #endif
 
 namespace sptc::plugin {
@@ -27,6 +34,26 @@ using OptionItems = PetscOptionItems;
 #else
 using OptionItems = PetscOptionItems*;
 #endif
+
+/// PETSc's types that ours are built on, if they are on the GPU.
+struct GpuTypes {
+  const char* mat;
+  const char* seq_mat;
+  const char* mpi_mat;
+  const char* vec;
+  const char* seq_vec;
+  const char* mpi_vec;
+  const char* solver;
+};
+
+constexpr GpuTypes gpu_types =
+    SPTC_PETSC_ON_CUSPARSE ? GpuTypes{MATAIJCUSPARSE, MATSEQAIJCUSPARSE, MATMPIAIJCUSPARSE, VECCUDA,
+                                      VECSEQCUDA,     VECMPICUDA,        MATSOLVERCUSPARSE}
+                           : GpuTypes{MATAIJKOKKOS, MATSEQAIJKOKKOS, MATMPIAIJKOKKOS, VECKOKKOS,
+                                      VECSEQKOKKOS, VECMPIKOKKOS,    MATSOLVERKOKKOS};
+
+/// What MatSeqAIJCUSPARSEGetIJ lends.
+using CusparseIndex = std::conditional_t<PETSC_VERSION_GE(3, 26, 0), PetscInt, int>;
 
 constexpr bool scalars_are_served =
     std::is_same_v<PetscScalar, double> || std::is_same_v<PetscScalar, float>;

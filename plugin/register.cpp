@@ -1,5 +1,9 @@
+#include <dlfcn.h>
+
 #include "aijsptc.hpp"
+#include "events.hpp"
 #include "host_vectors.hpp"
+#include "identity.hpp"
 #include "mixed_vectors.hpp"
 #include "options.hpp"
 #include "pcsptc.hpp"
@@ -17,20 +21,28 @@ PetscErrorCode forget_registration() {
   return PETSC_SUCCESS;
 }
 
-}  // namespace
-
-PetscErrorCode SptcRegister() {
-  PetscInt major = 0;
-  PetscInt minor = 0;
+PetscErrorCode read_program_options() {
+  PetscBool all = PETSC_FALSE;
+  PetscBool summary = PETSC_FALSE;
 
   PetscFunctionBegin;
-  if (registered) PetscFunctionReturn(PETSC_SUCCESS);
-  // The plugin reaches into PETSc's function tables, whose layout changes with each release.
-  PetscCall(PetscGetVersionNumber(&major, &minor, nullptr, nullptr));
-  PetscCheck(major == PETSC_VERSION_MAJOR && minor == PETSC_VERSION_MINOR, PETSC_COMM_SELF,
-             PETSC_ERR_LIB, "sptc was built for PETSc %d.%d, but this program runs PETSc %d.%d",
-             PETSC_VERSION_MAJOR, PETSC_VERSION_MINOR, static_cast<int>(major),
-             static_cast<int>(minor));
+  PetscOptionsBegin(PETSC_COMM_WORLD, nullptr, "sptc options", "Mat");
+  PetscCall(PetscOptionsBool("-sptc_all", "Make every AIJ matrix an aijsptc one", "sptc", all, &all,
+                             nullptr));
+  PetscCall(PetscOptionsBool("-sptc_summary", "At the end, list each matrix's method and products",
+                             "sptc", summary, &summary, nullptr));
+  PetscOptionsEnd();
+  if (all == PETSC_TRUE) PetscCall(sptc::plugin::adopt_all_new_matrices());
+  if (summary == PETSC_TRUE) PetscCall(sptc::plugin::start_summary());
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode register_in(const void* code_of_petsc) {
+  if (registered) return PETSC_SUCCESS;
+  if (sptc::plugin::require_the_same_petsc(code_of_petsc) != PETSC_SUCCESS) return PETSC_ERR_LIB;
+
+  PetscFunctionBegin;
+  PetscCall(sptc::plugin::register_events());
   PetscCall(sptc::plugin::register_aijsptc());
   PetscCall(sptc::plugin::register_pcsptc());
   PetscCall(sptc::plugin::register_stencilsptc());
@@ -40,11 +52,17 @@ PetscErrorCode SptcRegister() {
     PetscCall(sptc::plugin::register_mixed_vector_support());
   }
   PetscCall(sptc::plugin::complete_type_options());
-  PetscCall(sptc::plugin::start_summary());
+  PetscCall(read_program_options());
   PetscCall(PetscRegisterFinalize(forget_registration));
   registered = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+}  // namespace
+
+PetscErrorCode SptcRegister() { return register_in(dlsym(RTLD_DEFAULT, "PetscInitialize")); }
+
 /// PETSc derives this name from that of the file given to -dll_append.
-PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_sptc_petsc() { return SptcRegister(); }
+PETSC_EXTERN PetscErrorCode PetscDLLibraryRegister_sptc_petsc() {
+  return register_in(__builtin_return_address(0));
+}

@@ -38,23 +38,27 @@ PetscErrorCode copy_local(Vec from, Vec to) {
 
 }  // namespace
 
-bool is_kokkos(Vec v) {
+bool is_native(Vec v) {
   const std::string_view type = object(v)->type_name;
-  return type == VECSEQKOKKOS || type == VECMPIKOKKOS;
+  return type == gpu_types.seq_vec || type == gpu_types.mpi_vec;
+}
+
+bool is_device_type(std::string_view type) {
+  return SPTC_PETSC_ON_GPU && (type.find(VECKOKKOS) != std::string_view::npos ||
+                               type.find(VECCUDA) != std::string_view::npos);
 }
 
 bool is_on_gpu(Vec v) {
-  const std::string_view type = object(v)->type_name;
   PetscBool bound = PETSC_FALSE;
-  return SPTC_PETSC_ON_GPU && (is_kokkos(v) || type == VECSEQCUDA || type == VECMPICUDA) &&
-         VecBoundToCPU(v, &bound) == PETSC_SUCCESS && bound == PETSC_FALSE;
+  return is_device_type(object(v)->type_name) && VecBoundToCPU(v, &bound) == PETSC_SUCCESS &&
+         bound == PETSC_FALSE;
 }
 
 PetscErrorCode create_device_vector(PetscInt size, Vec* made) {
   PetscFunctionBegin;
   PetscCall(VecCreate(PETSC_COMM_SELF, made));
   PetscCall(VecSetSizes(*made, size, size));
-  PetscCall(VecSetType(*made, VECSEQKOKKOS));
+  PetscCall(VecSetType(*made, gpu_types.seq_vec));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -63,7 +67,8 @@ PetscErrorCode Staging::replace(Vec* v, bool read) {
   PetscObject kept = nullptr;
 
   PetscFunctionBegin;
-  if (owner_ == nullptr || *v == nullptr || is_kokkos(*v)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (owner_ == nullptr || *v == nullptr || (is_native(*v) && is_on_gpu(*v)))
+    PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(VecGetLocalSize(*v, &size));
   const std::string name =
       "sptc_stand_in_" + std::to_string(stand_ins_++) + "_" + std::to_string(size);

@@ -1,12 +1,17 @@
-// aijkokkos takes vectors of type kokkos only. This stands copies in for any others.
+// PETSc's matrices on the GPU take vectors of their own type only. This stands copies in for any
+// others.
 #pragma once
+
+#include <string_view>
 
 #include "petsc_versions.hpp"
 
 namespace sptc::plugin {
 
-bool is_kokkos(Vec v);
-/// Also true of the type cuda.
+/// Whether it has the type of those matrices' vectors.
+bool is_native(Vec v);
+/// Whether vectors of this type live on the GPU, native or not.
+bool is_device_type(std::string_view type);
 bool is_on_gpu(Vec v);
 
 PetscErrorCode create_device_vector(PetscInt size, Vec* made);

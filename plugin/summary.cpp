@@ -64,7 +64,8 @@ Tracked::~Tracked() { registry().live.erase(this); }
 
 void Tracked::set_options(const MatOptions& options) {
   if (options.method == options_.method && options.precision == options_.precision &&
-      options.spmm_method == options_.spmm_method && options.reorder == options_.reorder)
+      options.spmm_method == options_.spmm_method && options.reorder == options_.reorder &&
+      options.check == options_.check)
     return;
   record();
   forget_uses();
@@ -79,20 +80,26 @@ void Tracked::name_after(Mat A) {
   if (name != nullptr) label_.append(" (").append(name).append(")");
 }
 
-void Tracked::record() const {
-  Registry& all = registry();
-  if (!all.summary_wanted) return;
+std::string Tracked::describe_uses() const {
   std::string line;
   for (const Use& use : uses()) {
     const Report& report = use.report;
     if (report.products == 0) continue;
-    line += (line.empty() ? "" : "; ") + std::to_string(report.products) + " " + kind_of(use) +
-            " by " + name(report.method) + " in " + name(report.precision) +
+    line += (line.empty() ? label_ + ": " : "; ") + std::to_string(report.products) + " " +
+            kind_of(use) + " by " + name(report.method) + " in " + name(report.precision) +
             (report.emulated ? " (emulated)" : "");
-    all.products[0] += use.own_products;
-    all.products[1] += report.products - use.own_products;
   }
-  if (!line.empty()) all.lines[number_] = label_ + ": " + line;
+  return line;
+}
+
+void Tracked::record() const {
+  Registry& all = registry();
+  if (!all.summary_wanted) return;
+  for (const Use& use : uses()) {
+    all.products[0] += use.own_products;
+    all.products[1] += use.report.products - use.own_products;
+  }
+  if (const std::string line = describe_uses(); !line.empty()) all.lines[number_] = line;
 }
 
 void release_all_formats() {
@@ -100,13 +107,8 @@ void release_all_formats() {
 }
 
 PetscErrorCode start_summary() {
-  PetscBool wanted = PETSC_FALSE;
-
-  PetscFunctionBegin;
-  PetscCall(PetscOptionsGetBool(nullptr, nullptr, "-sptc_summary", &wanted, nullptr));
-  registry().summary_wanted = wanted == PETSC_TRUE;
-  if (wanted == PETSC_TRUE) PetscCall(PetscRegisterFinalize(print_summary));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  registry().summary_wanted = true;
+  return PetscRegisterFinalize(print_summary);
 }
 
 PetscErrorCode wants_report(PetscViewer viewer, bool* wanted) {
@@ -140,9 +142,8 @@ PetscErrorCode view_reports(const Tracked& matrix, PetscViewer viewer) {
   }
   if (matrix.staged_products > 0) {
     text += "sptc, warning: " + std::to_string(matrix.staged_products) +
-            " products copied vectors to the GPU and back; vectors of type kokkos, and matrices of "
-            "type "
-            "densecuda, would stay there\n";
+            " products copied vectors to the GPU and back; vectors of type " + gpu_types.vec +
+            ", and matrices of type densecuda, would stay there\n";
   }
   // Line by line, so that each is indented.
   std::istringstream lines(text);

@@ -36,6 +36,8 @@ class Tracked {
   virtual std::vector<Use> uses() const = 0;
   /// Frees all that Kokkos allocated.
   virtual void release_formats() = 0;
+  /// Its size, name and counts of products; empty if it has done none.
+  std::string describe_uses() const;
   /// Gives the matrix its line in the summary.
   void record() const;
 
@@ -53,7 +55,7 @@ class Tracked {
 /// Frees the Views of matrices that the program never destroyed.
 void release_all_formats();
 
-/// Reads -sptc_summary, and arranges for it to be printed by PetscFinalize.
+/// Arranges for the summary to be printed by PetscFinalize.
 PetscErrorCode start_summary();
 
 /// Whether the viewer asks for a description in words, and not for the entries.

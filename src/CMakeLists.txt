@@ -53,6 +53,7 @@ add_library(sptc SHARED
   sptc/cycle/plain_rows.cpp
   sptc/cycle/values.cpp
   sptc/cycle/work_matrix.cpp
+  sptc/detail/kernel_label.cpp
   sptc/detail/sort.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp

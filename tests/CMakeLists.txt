@@ -26,13 +26,14 @@ add_executable(sptc-library-tests
   spmv/accuracy_test.cpp
   spmv/chooser_test.cpp
   spmv/handle_test.cpp
+  spmv/labels_test.cpp
   spmv/large_test.cpp
   spmv/scalar_formats_test.cpp
   spmv/shapes_test.cpp
   support/kokkos_main.cpp
   support/product.cpp)
 # Optimising Kokkos Kernels' products with several vectors would take minutes.
-if(NOT CMAKE_UNITY_BUILD)
+if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE STREQUAL "0")
   set_source_files_properties(spmv/handle_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 sptc_add_kernels(sptc-library-tests mma/probe.cpp spmv/on_any_shape.cpp)
@@ -63,12 +64,16 @@ set(programs ${CMAKE_CURRENT_SOURCE_DIR}/programs.sh)
 sptc_add_test(installed ${programs} installed ${PROJECT_BINARY_DIR})
 
 if(TARGET sptc-bench)
-  add_executable(sptc-bench-tests bench/inputs_test.cpp)
+  add_executable(sptc-bench-tests bench/inputs_test.cpp fuzz/mutations_test.cpp fuzz/parsers.cpp)
+  target_compile_definitions(sptc-bench-tests PRIVATE SPTC_FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds")
   target_link_libraries(sptc-bench-tests PRIVATE sptc_test_data sptc_bench_inputs sptc::sptc GTest::gtest_main)
   sptc_set_warnings(sptc-bench-tests)
   sptc_add_test(bench-inputs sptc-bench-tests)
   sptc_add_test(bench ${programs} bench ${PROJECT_BINARY_DIR})
+  sptc_add_test(absurd-sizes ${programs} absurd_sizes ${PROJECT_BINARY_DIR})
 endif()
+
+include(docs/Samples.cmake)
 
 # Lets Open MPI run more ranks than there are cores, and run in a container.
 set(mpi_settings
@@ -76,17 +81,21 @@ set(mpi_settings
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
   OPENBLAS_NUM_THREADS=1)
 
+# What -malloc_dump prints.
+set(unfreed_memory "[0-9]+ bytes .*[(][)] (at|line)")
+
 # Adds a test for each number of ranks. The word LAUNCHER in the command stands for mpiexec.
 function(sptc_add_mpi_test name counts)
   foreach(ranks IN LISTS counts)
-    if(MPI_C_FOUND)
+    if(MPI_C_FOUND AND (PETSC_HAS_MPI OR NOT SPTC_ENABLE_PETSC))
       set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS})
     elseif(ranks GREATER 1)
       break()
     endif()
     string(REPLACE LAUNCHER "${launcher}" command "${ARGN}")
     sptc_add_test(${name}-${ranks} ${command})
-    set_tests_properties(${name}-${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}")
+    set_tests_properties(${name}-${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}"
+      FAIL_REGULAR_EXPRESSION "${unfreed_memory}")
   endforeach()
 endfunction()
 
@@ -99,42 +108,5 @@ if(SPTC_ENABLE_MPI)
 endif()
 
 if(SPTC_ENABLE_PETSC)
-  add_library(sptc_petsc_test_support STATIC plugin/support.cpp)
-  target_link_libraries(sptc_petsc_test_support PUBLIC sptc_test_data sptc::petsc sptc_petsc_dependencies)
-  if(TARGET CUDA::cudart)
-    target_link_libraries(sptc_petsc_test_support PUBLIC CUDA::cudart)
-  endif()
-  sptc_set_warnings(sptc_petsc_test_support)
-  add_executable(sptc-plugin-tests
-    plugin/changes_test.cpp
-    plugin/dense_test.cpp
-    plugin/derived_test.cpp
-    plugin/main.cpp
-    plugin/products_test.cpp
-    plugin/solvers_test.cpp)
-  add_executable(sptc-grid-tests
-    grid/changes_test.cpp
-    grid/grids.cpp
-    grid/main.cpp
-    grid/products_test.cpp
-    grid/solvers_test.cpp
-    grid/steps_test.cpp)
-  add_executable(sptc-multigrid-tests
-    multigrid/cycle_test.cpp
-    multigrid/main.cpp
-    multigrid/narrow_test.cpp
-    multigrid/nested_test.cpp
-    multigrid/problem.cpp)
-  foreach(part plugin grid multigrid)
-    target_link_libraries(sptc-${part}-tests PRIVATE sptc_petsc_test_support)
-    sptc_set_warnings(sptc-${part}-tests)
-  endforeach()
-  set(settings --gtest_brief=1 -use_gpu_aware_mpi 0)
-  sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings})
-  sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
-  sptc_add_mpi_test(multigrid "1;2;3" LAUNCHER $<TARGET_FILE:sptc-multigrid-tests> ${settings})
-  sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
-  sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
-  sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings})
-  sptc_add_mpi_test(grid-examples "1;2" ${programs} grid ${PROJECT_BINARY_DIR} LAUNCHER)
+  include(Plugin.cmake)
 endif()

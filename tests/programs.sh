@@ -1,22 +1,10 @@
 #!/usr/bin/env bash
-# Runs the programs as a user would: programs.sh CASE BUILD_FOLDER [MPI LAUNCHER...]
-set -euo pipefail
-case_name=$1 build=$2 launcher=("${@:3}")
-source=$(cd "$(dirname "$0")/.." && pwd)
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# Runs the project's own programs as a user would.
+# shellcheck source=tests/script_support.sh
+source "$(dirname "$0")/script_support.sh"
+
 printf '%%%%MatrixMarket matrix coordinate real symmetric\n3 3 4\n1 1 4\n2 1 -1\n2 2 4\n3 3 2\n' >small.mtx
 printf '%%%%MatrixMarket matrix coordinate real general\n3 3 1\n4 1 1\n' >bad.mtx
-
-# expect PATTERN [FILE]
-expect() {
-  grep -Eq -- "$1" "${2:-out}" || { echo "expected /$1/ in:" && cat "${2:-out}" && exit 1; }
-}
-
-must_fail() {
-  if "$@" >out 2>&1; then echo "should have failed: $*" && exit 1; fi
-}
 
 bench() {
   "$build/bin/sptc-bench" spmv small.mtx block:cube:0 --method strips,csr --precision fp64,f16 --csv r.csv >out
@@ -28,6 +16,10 @@ bench() {
   expect '^fp64 .* small.mtx'
   must_fail "$build/bin/sptc-bench" spmv small.mtx --csv small.mtx
   expect 'will not write over'
+  cp small.mtx '=a,"b".mtx'
+  "$build/bin/sptc-bench" spmv '=a,"b".mtx' small.mtx --csv r.csv >out 2>progress
+  expect "^spmv,\"'=a,\"\"b\"\".mtx\",file," r.csv
+  expect '^\[2/2\] small.mtx' progress
 
   "$build/bin/sptc-bench" spmm small.mtx block:cube:0 --method rows,matched --precision f16 --n 3 --csv r.csv >out
   expect '^spmm,"small.mtx",file,3,3,5,3,right,f16,matched,matched,[^,]*,[0-9.e-]+,.*sparse tensor cores' r.csv
@@ -49,6 +41,25 @@ bench() {
   expect '^halo,"star3d:1:10",star,1000,1000,6,1,vector,([^,]*,){6}4800,' r.csv
   "$build/bin/sptc-bench" halo box2d:2:30 --n 3 >out
   expect '^padded +3 +8 '
+}
+
+absurd_sizes() {
+  ! is_sanitized || skip "the sanitizer needs more address space than the cap"
+  [[ $(ldd "$build/bin/sptc-bench") != *libcuda* ]] || skip "CUDA needs more address space than the cap"
+  local banner='%%MatrixMarket matrix' input
+  printf '%s coordinate real general\n2147483647 2147483647 0\n' "$banner" >rows.mtx
+  printf '%s coordinate real general\n1 2147483647 0\n' "$banner" >columns.mtx
+  printf '%s coordinate real general\n9 9 9000000000000000000\n1 1 1\n' "$banner" >entries.mtx
+  printf '%s array real general\n2000000000 2000000000\n1\n' "$banner" >array.mtx
+  printf '%s coordinate real general\n99999999999999999999 1 0\n' "$banner" >beyond.mtx
+  # shellcheck disable=SC2016
+  printf '$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n2000000000\n1 0 0 0\n' >nodes.msh
+  ulimit -v 1000000
+  must_pass timeout 5 "$build/bin/sptc-bench" spmv small.mtx
+  for input in {rows,columns,entries,array,beyond}.mtx mesh:nodes.msh; do
+    must_fail timeout 5 "$build/bin/sptc-bench" spmv "$input"
+    expect "^sptc-bench: .*${input#*:}.*(fit in memory|ends|must be)"
+  done
 }
 
 # solve PLUGIN OPTIONS...
@@ -74,7 +85,8 @@ plugin() {
 
 many() {
   local ours=(-dll_append "$build/lib/libsptc_petsc.so" -mat_type aijsptc -n 5 -columns 3)
-  example solve-many "${ours[@]}" -mat_sptc_spmm_method condensed
+  example solve-many "${ours[@]}" -mat_sptc_spmm_method condensed -log_view
+  expect '^SptcDenseMult +[0-9]+ '
   expect '3 right-hand sides.* residual [0-9.]+e-(09|1[0-9])'
   expect '125 x 125: .* dense products by condensed in fp64'
   example solve-many "${ours[@]}" -versus aij -mat_sptc_spmm_method matched -mat_sptc_precision f16
@@ -85,7 +97,7 @@ many() {
 slepc() {
   local tutorials=(/usr/share/slepc/*/share/slepc/examples/src/eps/tutorials/ex2.c)
   local tutorial=${tutorials[0]}
-  if [ -n "${PETSC_DIR:-}" ] || [ ! -f "$tutorial" ]; then echo "the system has no SLEPc examples" && exit 77; fi
+  if [ -n "$(setting PETSC_DIR)" ] || is_sanitized || [ ! -f "$tutorial" ]; then skip "the system has no SLEPc examples"; fi
   # shellcheck disable=SC2046
   mpicc "$tutorial" -o ex2 $(pkg-config --cflags --libs slepc) -lm
   local run=("${launcher[@]}" ./ex2 -n 9 -m 8 -eps_type lobpcg -eps_smallest_real -eps_nev 4 -bv_matmult mat -terse)
@@ -121,6 +133,8 @@ grid() {
   must_fail "${launcher[@]}" "$build/bin/sptc-ts-heat" -use_gpu_aware_mpi 0 -n 65 "${ours[@]}" -ts_dt 1e-4
   example ts-nonlocal -n 40 -ts_max_steps 2 -mat_sptc_method swapped
   expect '8 products by swapped in fp32'
+  example ts-heat -n 17 "${ours[@]}" -mat_sptc_check -log_view
+  expect '^SptcStencilMult +[0-9]+ '
   example poisson
   expect '4913 x 4913: [0-9]+ products by direct'
   if [ "${#launcher[@]}" -ge 3 ]; then
@@ -133,7 +147,8 @@ grid() {
 installed() {
   cmake --install "$build" --prefix "$scratch/first" >out
   mv first moved
-  cmake -S "$source/examples/kokkos" -B user -DCMAKE_PREFIX_PATH="$scratch/moved" >out
+  cmake -S "$source/examples/kokkos" -B user -DCMAKE_PREFIX_PATH="$scratch/moved" \
+    -DCMAKE_CXX_FLAGS="$(setting CMAKE_CXX_FLAGS) -O0" >out
   cmake --build user >out
   user/sptc-power-method small.mtx >out
   expect 'eigenvalue is 5\.0000'

@@ -164,7 +164,7 @@ int run(const HaloSettings& s) {
   Log log(s.csv, halo_table);
   const Kokkos::ScopeGuard kokkos;
   for (const std::string& name : s.inputs) {
-    log.attempt(name, [&] {
+    log.attempt(name, s.inputs.size(), [&] {
       const StencilInput input = parse_stencil(name, settings);
       MiddleRank rank(input);
       log.add(rank.time_vector());

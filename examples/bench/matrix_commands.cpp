@@ -92,7 +92,8 @@ int time_all(const SpmvSettings& s, const std::vector<Input>& inputs, const Tabl
     while (matrices.size() <= ahead && i + matrices.size() < inputs.size()) {
       matrices.push_back(std::async(std::launch::async, inputs[i + matrices.size()].make));
     }
-    log.attempt(inputs[i].name, [&] { time(inputs[i], matrices.front().get(), log); });
+    log.attempt(inputs[i].name, inputs.size(),
+                [&] { time(inputs[i], matrices.front().get(), log); });
   }
   write_means(std::cout, log.results());
   return log.failures();

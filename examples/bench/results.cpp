@@ -129,9 +129,13 @@ void Log::check_csv() const {
   if (!path_.empty() && !csv_) throw std::runtime_error("cannot write " + path_);
 }
 
-void Log::attempt(const std::string& input, const std::function<void()>& work) {
+void Log::attempt(const std::string& input, std::size_t count, const std::function<void()>& work) {
+  if (count > 1) std::cerr << '[' << ++attempts_ << '/' << count << "] " << input << std::endl;
   try {
     work();
+  } catch (const std::bad_alloc&) {
+    std::cerr << "sptc-bench: " << input << ": it does not fit in memory\n";
+    ++failures_;
   } catch (const std::exception& error) {
     const std::string cause = error.what();
     std::cerr << "sptc-bench: " << (cause.rfind(input, 0) == 0 ? "" : input + ": ") << cause

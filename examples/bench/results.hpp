@@ -55,8 +55,9 @@ class Log {
  public:
   Log(std::string csv, const Table& table);
 
-  /// If the work throws, reports that and counts a failure.
-  void attempt(const std::string& input, const std::function<void()>& work);
+  /// Shows how far it is through `count` inputs. If the work throws, reports that and counts a
+  /// failure.
+  void attempt(const std::string& input, std::size_t count, const std::function<void()>& work);
   void add(const Result& result);
 
   const std::vector<Result>& results() const { return results_; }
@@ -69,6 +70,7 @@ class Log {
   std::ofstream csv_;
   Table table_;
   std::vector<Result> results_;
+  std::size_t attempts_ = 0;
   int failures_ = 0;
 };
 

@@ -36,7 +36,7 @@ int run(const StencilSettings& s) {
     if (job.second == sptc::Precision::fp64 && methods.size() > 1) {
       able.erase(std::remove(able.begin(), able.end(), sptc::Method::swapped), able.end());
     }
-    log.attempt(job.first.name, [&] {
+    log.attempt(job.first.name, jobs.size(), [&] {
       for (const Result& r : time_stencil(job.first, s, job.second, able)) log.add(r);
     });
   }

@@ -44,6 +44,8 @@ int main(int argc, char** argv) {
                          &da));
 #ifdef PETSC_HAVE_KOKKOS_KERNELS
   PetscCall(DMSetVecType(da, VECKOKKOS));
+#elif defined(PETSC_HAVE_CUDA)
+  PetscCall(DMSetVecType(da, VECCUDA));
 #endif
   PetscCall(DMSetFromOptions(da));
   PetscCall(DMSetUp(da));

@@ -11,17 +11,26 @@ using detail::spmm::Dense;
 
 class ScalarBuffer {
  public:
-  /// Its contents are lost if it has to grow.
-  PetscErrorCode reserve(bool on_gpu, std::int64_t count, int scalar_bytes = sizeof(PetscScalar)) {
+  /// Its contents are lost if it has to grow. A lack of memory is an error, unless there is a
+  /// `failure` to take its message.
+  PetscErrorCode reserve(bool on_gpu, std::int64_t count, int scalar_bytes = sizeof(PetscScalar),
+                         std::string* failure = nullptr) {
     const std::int64_t bytes = count * scalar_bytes;
 
     PetscFunctionBegin;
     if (bytes <= size_) PetscFunctionReturn(PETSC_SUCCESS);
     *this = {};
     PetscCall(with_executor(on_gpu, [&](Executor& executor) {
-      return guarded([&] { memory_ = executor.allocate(bytes, nullptr); });
+      return guarded([&] {
+        try {
+          memory_ = executor.allocate(bytes, nullptr);
+          size_ = bytes;
+        } catch (const std::exception& error) {
+          if (failure == nullptr) throw;
+          *failure = error.what();
+        }
+      });
     }));
-    size_ = bytes;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

@@ -1,5 +1,6 @@
 #include "dense/ghost_rows.hpp"
 
+#include "ranks.hpp"
 #include "spaces.hpp"
 
 namespace sptc::plugin {
@@ -37,11 +38,9 @@ PetscErrorCode GhostRows::prepare(Mat A, bool on_gpu, PetscInt columns, int scal
   PetscFunctionBegin;
   PetscCall(MatMPIAIJGetSeqAIJ(A, nullptr, &off_diagonal, &wanted));
   const PetscInt* end = wanted + off_diagonal->cmap->n;
-  int changed =
-      forest_ == nullptr || !std::equal(wanted, end, wanted_.begin(), wanted_.end()) ? 1 : 0;
-  PetscCallMPI(
-      MPI_Allreduce(MPI_IN_PLACE, &changed, 1, MPI_INT, MPI_MAX, PetscObjectComm(object(A))));
-  if (changed != 0) {
+  bool changed = forest_ == nullptr || !std::equal(wanted, end, wanted_.begin(), wanted_.end());
+  PetscCall(on_any_rank(A, &changed));
+  if (changed) {
     wanted_.assign(wanted, end);
     PetscCall(connect(A));
   }

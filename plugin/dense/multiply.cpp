@@ -3,6 +3,7 @@
 #include "aijsptc.hpp"
 #include "dense/loan.hpp"
 #include "derived.hpp"
+#include "events.hpp"
 #include "spaces.hpp"
 #include "staging.hpp"
 
@@ -67,23 +68,34 @@ PetscErrorCode multiply_columns(const Parent& parent, const BlockCall& call) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode apply_to_block(const Parent& parent, const BlockCall& call, detail::Plan& plan,
+                              bool* done) {
+  MatInfo info;
+
+  PetscFunctionBegin;
+  PetscCall(
+      logged(parent.on_gpu, [&] { *done = plan.apply(space_of(parent.on_gpu), call.operands()); }));
+  PetscCall(MatGetInfo(call.block, MAT_LOCAL, &info));
+  if (*done) PetscCall(log_flops(parent.on_gpu, 2 * info.nz_used * call.columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode multiply_block(const Parent& parent, const BlockCall& call) {
   const detail::Operands operands = call.operands();
   OperatorPtr op;
   bool done = false;
-  MatInfo info;
 
   PetscFunctionBegin;
   PetscCall(find_operator(call.block, &op));
   if (op) {
     detail::Plan& plan = op->plan(call.block, call.transposed, true);
     PetscCall(prepare_plan(parent, call.block, plan, operands.vectors));
-    PetscCall(logged(parent.on_gpu, [&] { done = plan.apply(space_of(parent.on_gpu), operands); }));
+    if (plan.has_format())
+      PetscCall(
+          during(Event::dense_mult, [&] { return apply_to_block(parent, call, plan, &done); }));
     if (!done) plan.count(operands.vectors);
   }
-  PetscCall(MatGetInfo(call.block, MAT_LOCAL, &info));
-  PetscCall(done ? log_flops(parent.on_gpu, 2 * info.nz_used * call.columns)
-                 : multiply_columns(parent, call));
+  if (!done) PetscCall(multiply_columns(parent, call));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

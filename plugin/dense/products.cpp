@@ -1,6 +1,7 @@
 #include "dense/products.hpp"
 
 #include "aijsptc.hpp"
+#include "check.hpp"
 #include "dense/multiply.hpp"
 #include "derived.hpp"
 #include "wrap.hpp"
@@ -12,19 +13,32 @@ std::string product_name(const std::string& sparse_type, const std::string& dens
   return "MatProductSetFromOptions_" + sparse_type + "_" + dense_type + "_C";
 }
 
-PetscErrorCode numeric_dense_product(Mat C) {
+PetscErrorCode multiply_and_assemble(Mat A, bool transposed, Mat B, Mat C) {
   PetscFunctionBegin;
-  if (!is_aijsptc(C->product->A)) {
+  PetscCall(multiply_dense(A, transposed, B, C));
+  PetscCall(MatSetOption(C, MAT_NO_OFF_PROC_ENTRIES, PETSC_TRUE));
+  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode numeric_dense_product(Mat C) {
+  Mat A = C->product->A;
+  Mat B = C->product->B;
+  const bool transposed = C->product->type == MATPRODUCT_AtB;
+  const auto run = [&] { return multiply_and_assemble(A, transposed, B, C); };
+  OperatorPtr op;
+
+  PetscFunctionBegin;
+  if (!is_aijsptc(A)) {
     // PETSc keeps this function when the program swaps in a matrix whose type has the same name.
     PetscCall(MatProductSetFromOptions(C));
     PetscCall(MatProductSymbolic(C));
     PetscCall(C->ops->productnumeric(C));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCall(multiply_dense(C->product->A, C->product->type == MATPRODUCT_AtB, C->product->B, C));
-  PetscCall(MatSetOption(C, MAT_NO_OFF_PROC_ENTRIES, PETSC_TRUE));
-  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
+  PetscCall(get_operator(A, &op));
+  PetscCall(wants_check(*op) ? run_checked(*op, A, transposed, B, C, run) : run());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -83,13 +97,19 @@ PetscErrorCode choose_dense_product(Mat C) {
   if (offered && scalars_are_served) {
     PetscCall(get_operator(A, &op));
     const Method method = op->options().spmm_method;
-    if (block_parent(A).on_gpu || (method != Method::automatic && method != Method::csr)) {
+    // aijkokkos has no product of its own with a dense matrix.
+    const bool on_gpu = block_parent(A).on_gpu;
+    if (method == Method::csr ? on_gpu && !SPTC_PETSC_ON_CUSPARSE
+                              : on_gpu || method != Method::automatic) {
       C->ops->productsymbolic = symbolic_dense_product;
       PetscFunctionReturn(PETSC_SUCCESS);
     }
   }
   const std::string name = product_name(object(A)->type_name, object(B)->type_name);
   PetscCall(PetscObjectQueryFunction(object(B), name.c_str(), &by_petsc));
+  // That of aijcusparse was composed on A, where ours has displaced it.
+  if (by_petsc == nullptr && SPTC_PETSC_ON_CUSPARSE && is_aijsptc(A) && A->rmap->size == 1)
+    by_petsc = block_parent(A).ops.productsetfromoptions;
   if (by_petsc != nullptr) PetscCall(by_petsc(C));
   if (offered) PetscCall(wrap<counted_symbolic>(C->ops->productsymbolic));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -7,6 +7,7 @@
 
 #include "aijsptc.hpp"
 #include "multigrid/probe.hpp"
+#include "ranks.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -77,17 +78,15 @@ PetscErrorCode compare_with_solver(KSP solver, Mat A, Whole& inverse, bool* agre
   PetscCall(KSPSolve(solver, b, x));
   PetscCall(VecNorm(x, NORM_INFINITY, &size));
   const double tolerance = std::pow(PETSC_MACHINE_EPSILON, 0.6) * size;
-  int close = std::isfinite(tolerance) ? 1 : 0;
+  *agree = std::isfinite(tolerance);
   PetscCall(VecGetArrayRead(x, &result));
   for (PetscInt i = 0; i < A->rmap->n; ++i) {
     const PetscScalar own =
         std::inner_product(rhs.begin(), rhs.end(), inverse.row(first + i), PetscScalar{});
-    if (!(PetscAbsScalar(own - result[i]) <= tolerance)) close = 0;
+    if (!(PetscAbsScalar(own - result[i]) <= tolerance)) *agree = false;
   }
   PetscCall(VecRestoreArrayRead(x, &result));
-  PetscCallMPI(
-      MPI_Allreduce(MPI_IN_PLACE, &close, 1, MPI_INT, MPI_MIN, PetscObjectComm(object(A))));
-  *agree = close != 0;
+  PetscCall(on_all_ranks(A, agree));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -100,7 +99,7 @@ PetscErrorCode distribute(Whole& whole, Mat like, bool on_gpu, Mat* made) {
   PetscCall(MatCreate(PetscObjectComm(object(like)), made));
   PetscCall(PetscObjectSetName(object(*made), "coarse inverse"));
   PetscCall(MatSetSizes(*made, rows, rows, whole.order, whole.order));
-  PetscCall(MatSetType(*made, on_gpu ? MATAIJKOKKOS : MATAIJ));
+  PetscCall(MatSetType(*made, on_gpu ? gpu_types.mat : MATAIJ));
   PetscCall(MatSeqAIJSetPreallocation(*made, whole.order, nullptr));
   PetscCall(MatMPIAIJSetPreallocation(*made, rows, nullptr, whole.order - rows, nullptr));
   PetscCall(MatSetValues(*made, rows, indices.data() + like->rmap->rstart, whole.order,

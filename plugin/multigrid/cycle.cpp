@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "events.hpp"
 #include "spaces.hpp"
 #include "staging.hpp"
 
@@ -49,8 +50,8 @@ PetscErrorCode Cycle::visit(std::size_t depth, const void* b, Iterate* x, Destin
         level.interpolation.apply({correction.factor, correction.data, x->factor, x->data, spare}));
     *x = {spare, 1};
   }
-  PetscCall((level.symmetric ? level.down : level.up)
-                .run(level.up_matrix ? *level.up_matrix : level.A, b, level.work, x, last));
+  PetscCall(
+      level.upward().run(level.up_matrix ? *level.up_matrix : level.A, b, level.work, x, last));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -88,8 +89,9 @@ PetscErrorCode Cycle::apply(Vec b, Vec x) {
   PetscCall(staging.input(&b));
   PetscCall(staging.output(&x, false));
   if (staging.went_through_host()) ++staged_products;
-  PetscCall(with_arrays(arithmetic_.on_gpu, b, nullptr, x,
-                        [&](const Arrays& arrays) { return run(arrays.x, norm, arrays.y); }));
+  PetscCall(with_arrays(arithmetic_.on_gpu, b, nullptr, x, [&](const Arrays& arrays) {
+    return during(Event::cycle, [&] { return run(arrays.x, norm, arrays.y); });
+  }));
   PetscCall(staging.finish());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -107,8 +109,7 @@ std::vector<std::string> Cycle::describe() const {
   for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
     const Level& level = levels_[depth];
     std::string line = "  " + number(depth) + ": " + std::to_string(level.down.steps().size());
-    if (source(depth).up != nullptr)
-      line += " + " + std::to_string((level.symmetric ? level.down : level.up).steps().size());
+    if (source(depth).up != nullptr) line += " + " + std::to_string(level.upward().steps().size());
     const OnePass& pass = level.down.one_pass();
     line += " steps" + (pass.applies() ? pass.describe() : " by " + level.A.describe());
     if (source(depth).up != nullptr)
@@ -124,9 +125,9 @@ std::vector<std::string> Cycle::describe() const {
         " is left to PETSc, since " + obstacle_);
   }
   if (staged_products > 0)
-    lines.push_back(
-        "warning: " + std::to_string(staged_products) +
-        " cycles copied vectors to the GPU and back; vectors of type kokkos would stay there");
+    lines.push_back("warning: " + std::to_string(staged_products) +
+                    " cycles copied vectors to the GPU and back; vectors of type " + gpu_types.vec +
+                    " would stay there");
   return lines;
 }
 

@@ -41,12 +41,16 @@ class Cycle final : public Tracked {
     LevelProduct interpolation;
     Iterates work;
     ScalarBuffer coarse_b;
+
+    const Smoother& upward() const { return symmetric ? down : up; }
   };
 
   PetscErrorCode fingerprint(Precision precision, Fingerprint* print) const;
   PetscErrorCode smoothers_changed(bool* changed);
   PetscErrorCode examine_levels();
   void choose_arithmetic(Precision precision);
+  PetscErrorCode reserve_vectors(std::string* failure);
+  PetscErrorCode give_up_after(const std::string& failure);
   PetscErrorCode prepare_levels(std::string* failure);
   PetscErrorCode prepare_bottom(std::string* failure);
   PetscErrorCode build(Precision precision);

@@ -72,8 +72,7 @@ PetscErrorCode LevelProduct::prepare(Mat A, bool transposed, const Arithmetic& a
   const bool same_storage = std::exchange(storage_, storage) == storage;
   name_after(A);
   if (is_aijsptc(A)) PetscCall(get_operator(A, &op));
-  own_ = op && block_parent(A).on_gpu == arithmetic.on_gpu &&
-         op->options().method == Method::automatic && op->options().precision == Precision::native;
+  own_ = op && block_parent(A).on_gpu == arithmetic.on_gpu && op->options().allow_fusing();
   if (!own_) {
     release_formats();
     if (!same_matrix || Vec(x_) == nullptr)

@@ -20,9 +20,7 @@ PetscErrorCode copy_as_stencil(Mat A, Mat* stencil) {
   PetscFunctionBegin;
   if (is_aijsptc(A)) PetscCall(get_operator(A, &op));
   const Tracked* matrix = is_stencilsptc(A) ? &stencil_of(A) : static_cast<Tracked*>(op.get());
-  if (matrix == nullptr || matrix->options().method != Method::automatic ||
-      matrix->options().precision != Precision::native)
-    PetscFunctionReturn(PETSC_SUCCESS);
+  if (matrix == nullptr || !matrix->options().allow_fusing()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(op ? recognise_stencil(A, stencil) : MatDuplicate(A, MAT_COPY_VALUES, stencil));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

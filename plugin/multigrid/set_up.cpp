@@ -5,23 +5,17 @@
 #include <cmath>
 
 #include "aijsptc.hpp"
+#include "events.hpp"
 #include "multigrid/coarse_inverse.hpp"
 #include "multigrid/cycle.hpp"
 #include "narrowing.hpp"
+#include "ranks.hpp"
 #include "spaces.hpp"
+#include "staging.hpp"
 #include "stencil/matrix.hpp"
 
 namespace sptc::plugin {
 namespace {
-
-PetscErrorCode on_any_rank(PC pc, bool* flag) {
-  int any = *flag ? 1 : 0;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, PetscObjectComm(object(pc))));
-  *flag = any != 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /// Where the finest matrix has its products, unless that is no place for our kernels.
 PetscErrorCode find_place(PC pc, Mat A, bool* on_gpu, std::string* obstacle) {
@@ -30,10 +24,7 @@ PetscErrorCode find_place(PC pc, Mat A, bool* on_gpu, std::string* obstacle) {
     *obstacle = std::string("sptc has no kernels for this matrix, of type ") + object(A)->type_name;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  *on_gpu = is_aijsptc(A)
-                ? block_parent(A).on_gpu
-                : SPTC_PETSC_ON_GPU &&
-                      std::string_view(A->defaultvectype).find(VECKOKKOS) != std::string_view::npos;
+  *on_gpu = is_aijsptc(A) ? block_parent(A).on_gpu : is_device_type(A->defaultvectype);
   bool too_old = false;
   PetscCall(with_executor(*on_gpu, [&](const Executor& executor) {
     too_old = executor.gpu && !detail::why_too_old(executor.capability).empty();
@@ -115,7 +106,7 @@ void Cycle::choose_arithmetic(Precision precision) {
   double least = HUGE_VAL;
   double most = 0;
   for (const Level& level : levels_) {
-    for (const Smoother* smoother : {&level.down, level.symmetric ? &level.down : &level.up}) {
+    for (const Smoother* smoother : {&level.down, &level.upward()}) {
       least = std::min(least, smoother->sizes()[0]);
       most = std::max(most, smoother->sizes()[1]);
     }
@@ -133,17 +124,44 @@ void Cycle::choose_arithmetic(Precision precision) {
   arithmetic_.storage = {4, halves, std::ldexp(1.0, middle)};
 }
 
-PetscErrorCode Cycle::prepare_levels(std::string* failure) {
-  const bool on_gpu = arithmetic_.on_gpu;
-  const int bytes = arithmetic_.bytes();
+PetscErrorCode Cycle::reserve_vectors(std::string* failure) {
+  const auto reserve = [&](ScalarBuffer& buffer, PetscInt rows) {
+    return buffer.reserve(arithmetic_.on_gpu, rows, arithmetic_.bytes(), failure);
+  };
 
   PetscFunctionBegin;
-  PetscCall(narrow_b_.reserve(on_gpu, arithmetic_.is_narrow() ? levels_[0].rows : 0, bytes));
+  if (arithmetic_.is_narrow()) PetscCall(reserve(narrow_b_, levels_[0].rows));
+  for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
+    Level& level = levels_[depth];
+    for (ScalarBuffer& buffer : level.work.buffers) PetscCall(reserve(buffer, level.rows));
+    PetscCall(level.down.reserve(arithmetic_, failure));
+    if (!level.symmetric) PetscCall(level.up.reserve(arithmetic_, failure));
+    if (source(depth).up != nullptr)
+      PetscCall(reserve(level.coarse_b, source(depth + 1).A->rmap->n));
+  }
+  if (levels_.size() < hierarchy_.levels.size())
+    PetscCall(reserve(bottom_x_, source(levels_.size()).A->rmap->n));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Collective. If any rank has failed, all leave the cycle to PETSc.
+PetscErrorCode Cycle::give_up_after(const std::string& failure) {
+  bool failed = !failure.empty();
+
+  PetscFunctionBegin;
+  PetscCall(on_any_rank(hierarchy_.owner, &failed));
+  if (!failed) PetscFunctionReturn(PETSC_SUCCESS);
+  clear();
+  obstacle_ = "the levels could not be copied: " +
+              (failure.empty() ? "another rank failed" : failure.substr(0, failure.find('\n')));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Cycle::prepare_levels(std::string* failure) {
+  PetscFunctionBegin;
   for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
     Level& level = levels_[depth];
     const PetscLevel& from = source(depth);
-    for (ScalarBuffer& buffer : level.work.buffers)
-      PetscCall(buffer.reserve(on_gpu, level.rows, bytes));
     PetscCall(level.down.prepare(arithmetic_));
     if (!level.symmetric) PetscCall(level.up.prepare(arithmetic_));
     PetscCall(level.A.prepare(from.A, false, arithmetic_, arithmetic_.storage, failure));
@@ -157,7 +175,6 @@ PetscErrorCode Cycle::prepare_levels(std::string* failure) {
     }
     // As in MatRestrict and MatInterpolate, the shape says which way a matrix is meant.
     PetscLayout coarse = source(depth + 1).A->rmap;
-    PetscCall(level.coarse_b.reserve(on_gpu, coarse->n, bytes));
     PetscCall(level.restriction.prepare(from.restriction, from.restriction->rmap->N != coarse->N,
                                         arithmetic_, arithmetic_.storage_with(1), failure));
     PetscCall(level.interpolation.prepare(from.interpolation,
@@ -174,7 +191,6 @@ PetscErrorCode Cycle::prepare_bottom(std::string* failure) {
   PetscFunctionBegin;
   if (levels_.size() == hierarchy_.levels.size()) PetscFunctionReturn(PETSC_SUCCESS);
   const PetscLevel& bottom = source(levels_.size());
-  PetscCall(bottom_x_.reserve(arithmetic_.on_gpu, bottom.A->rmap->n, arithmetic_.bytes()));
   if (obstacle_.empty()) obstacle_ = bottom.obstacle;
   if (!obstacle_.empty()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(invert_coarse_solver(bottom.down, static_cast<double>(fine->N) / fine->size,
@@ -208,15 +224,12 @@ PetscErrorCode Cycle::build(Precision precision) {
       PetscCall(level.up.try_one_pass(source(depth).up_matrix, arithmetic_.on_gpu));
   }
   choose_arithmetic(precision);
+  PetscCall(reserve_vectors(&failure));
+  PetscCall(give_up_after(failure));
+  if (!is_fused()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(prepare_levels(&failure));
   PetscCall(prepare_bottom(&failure));
-  bool failed = !failure.empty();
-  PetscCall(on_any_rank(hierarchy_.owner, &failed));
-  if (failed) {
-    clear();
-    obstacle_ = "the levels could not be copied: " +
-                (failure.empty() ? "another rank failed" : failure.substr(0, failure.find('\n')));
-  }
+  PetscCall(give_up_after(failure));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -236,7 +249,7 @@ PetscErrorCode Cycle::follow(PC pc, Precision precision) {
   PetscCall(on_any_rank(pc, &changed));
   if (!changed) PetscFunctionReturn(PETSC_SUCCESS);
   fingerprint_.clear();
-  PetscCall(build(precision));
+  PetscCall(during(Event::cycle_set_up, [&] { return build(precision); }));
   PetscCall(fingerprint(precision, &fingerprint_));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

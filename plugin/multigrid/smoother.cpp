@@ -44,6 +44,15 @@ PetscErrorCode Smoother::try_one_pass(Mat A, bool on_gpu) {
   return uniform_ ? one_pass_.prepare(A, steps_, common_, on_gpu) : PETSC_SUCCESS;
 }
 
+PetscErrorCode Smoother::reserve(const Arithmetic& arithmetic, std::string* failure) {
+  PetscFunctionBegin;
+  if (!uniform_ && !steps_.empty())
+    PetscCall(weights_.reserve(arithmetic.on_gpu, rows_, arithmetic.bytes(), failure));
+  if (one_pass_.applies())
+    PetscCall(change_.reserve(arithmetic.on_gpu, rows_, sizeof(PetscScalar), failure));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode Smoother::prepare(const Arithmetic& arithmetic) {
   PetscFunctionBegin;
   arithmetic_ = arithmetic;
@@ -53,11 +62,9 @@ PetscErrorCode Smoother::prepare(const Arithmetic& arithmetic) {
     weights_ = {};
   } else {
     unit_ = 1 / steps_[0].weight;
-    PetscCall(weights_.reserve(arithmetic.on_gpu, rows_, arithmetic.bytes()));
     PetscCall(arithmetic.update(inverse_diagonal_, steps_[0].weight / scale,
                                 {1, nullptr, 0, nullptr, weights_.data()}));
   }
-  if (one_pass_.applies()) PetscCall(change_.reserve(arithmetic.on_gpu, rows_));
   inverse_diagonal_.out();
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -29,7 +29,9 @@ class Smoother {
   PetscErrorCode examine(KSP solver, Probe& probe, std::string* obstacle);
   /// Collective, after `examine`, and only if the vectors are to stay wide.
   PetscErrorCode try_one_pass(Mat A, bool on_gpu);
-  /// Collective, after `examine`.
+  /// After `examine`.
+  PetscErrorCode reserve(const Arithmetic& arithmetic, std::string* failure);
+  /// Collective, once `reserve` has succeeded on all ranks.
   PetscErrorCode prepare(const Arithmetic& arithmetic);
   /// Collective. `last` may be null, and is not reached if no kernel has to run.
   PetscErrorCode run(LevelProduct& A, const void* b, const Iterates& work, Iterate* x,

@@ -1,4 +1,5 @@
 // A stencilsptc matrix as rows with column indices: single rows, conversions and aij copies.
+#include "aijsptc.hpp"
 #include "petscsptc.h"
 #include "stencil/operations.hpp"
 
@@ -84,6 +85,7 @@ PetscErrorCode create_aij(Mat A, bool block, Mat* made) {
     for (const PetscInt column : columns)
       ++(column >= A->rmap->rstart && column < A->rmap->rend ? inside : outside)[i];
   }
+  const PlainScope plain;
   PetscCall(MatCreate(block ? PETSC_COMM_SELF : comm_of(A), made));
   PetscCall(MatSetOptionsPrefix(*made, "sptc_assembled_"));
   PetscCall(MatSetSizes(*made, rows, rows, PETSC_DETERMINE, PETSC_DETERMINE));

@@ -2,6 +2,7 @@
 // a value for each point.
 #include <numeric>
 
+#include "ranks.hpp"
 #include "stencil/operations.hpp"
 
 namespace sptc::plugin {
@@ -97,11 +98,11 @@ PetscErrorCode deliver_stash(Mat A) {
   StencilMatrix& matrix = stencil_of(A);
   const Grid& grid = matrix.grid;
   std::vector<Stashed> stash = std::exchange(matrix.pending.stash, {});
-  int any = stash.empty() ? 0 : 1;
+  bool any = !stash.empty();
 
   PetscFunctionBegin;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_INT, MPI_MAX, comm_of(A)));
-  if (any == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(on_any_rank(A, &any));
+  if (!any) PetscFunctionReturn(PETSC_SUCCESS);
   const std::size_t ranks = grid.layout.partition.parts().count();
   std::stable_sort(stash.begin(), stash.end(), [&](const Stashed& a, const Stashed& b) {
     return grid.owner(a.point) < grid.owner(b.point);

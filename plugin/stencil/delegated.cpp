@@ -1,4 +1,5 @@
 // What stencilsptc leaves to an assembled copy of itself, and what it refuses.
+#include "aijsptc.hpp"
 #include "petscsptc.h"
 #include "stencil/operations.hpp"
 #include "wrap.hpp"
@@ -65,6 +66,7 @@ PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* factor) {
   PetscFunctionBegin;
   // PETSc asks for a factor while it reads options, even for a solver that never runs. So the
   // packages get a matrix without entries, which is all that they look at here.
+  const PlainScope plain;
   PetscCall(MatCreate(comm_of(A), &model));
   PetscCall(PetscLayoutReference(A->rmap, &model->rmap));
   PetscCall(PetscLayoutReference(A->cmap, &model->cmap));

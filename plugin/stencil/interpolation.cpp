@@ -3,6 +3,7 @@
 #include <petsc/private/dmimpl.h>
 
 #include "aijsptc.hpp"
+#include "staging.hpp"
 #include "stencil/operations.hpp"
 #include "wrap.hpp"
 
@@ -13,10 +14,10 @@ PetscErrorCode interpolate_on_gpu(PetscErrorCode (*displaced)(DM, DM, Mat*, Vec*
                                   DM fine, Mat* interpolation, Vec* scaling) {
   const std::string type = coarse->mattype;
   const bool converts = type.find(MATAIJ) == std::string::npos && coarse->vectype != nullptr &&
-                        std::string_view(coarse->vectype).find(VECKOKKOS) != std::string_view::npos;
+                        is_device_type(coarse->vectype);
 
   PetscFunctionBegin;
-  if (converts) PetscCall(DMSetMatType(coarse, MATAIJKOKKOS));
+  if (converts) PetscCall(DMSetMatType(coarse, gpu_types.mat));
   const PetscErrorCode status = displaced(coarse, fine, interpolation, scaling);
   if (converts) PetscCall(DMSetMatType(coarse, type.c_str()));
   PetscCall(status);

@@ -1,17 +1,15 @@
 // Products with a stencilsptc matrix: the halo travels while the interior is worked out.
 #include <petsc/private/vecimpl.h>
 
+#include "check.hpp"
+#include "events.hpp"
 #include "narrowing.hpp"
+#include "ranks.hpp"
 #include "staging.hpp"
 #include "stencil/operations.hpp"
 
 namespace sptc::plugin {
 namespace {
-
-bool is_device_type(std::string_view type) {
-  return SPTC_PETSC_ON_GPU && (type.find(VECKOKKOS) != std::string_view::npos ||
-                               type.find(VECCUDA) != std::string_view::npos);
-}
 
 /// If any vector is on the host, the product runs there.
 bool all_on_gpu(std::initializer_list<Vec> vectors) {
@@ -87,7 +85,7 @@ PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
   });
 }
 
-PetscErrorCode run_on_arrays(Mat A, const Request& request,
+PetscErrorCode apply_stencil(Mat A, const Request& request,
                              const detail::stencil::Vectors& vectors) {
   const StencilMatrix& matrix = stencil_of(A);
   const Method method = matrix.options().method;
@@ -107,6 +105,11 @@ PetscErrorCode run_on_arrays(Mat A, const Request& request,
                                           static_cast<double>(matrix.entries.size()) *
                                           static_cast<double>(matrix.grid.box.count())));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_on_arrays(Mat A, const Request& request,
+                             const detail::stencil::Vectors& vectors) {
+  return during(Event::stencil_mult, [&] { return apply_stencil(A, request, vectors); });
 }
 
 PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,
@@ -135,7 +138,9 @@ PetscErrorCode stencil_residual(Mat A, Vec b, Vec x, Vec r) {
 
 PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta, Vec addend,
                         Vec y) {
-  return run_request(A, {transposed}, alpha, x, beta, addend, y);
+  const auto run = [&] { return run_request(A, {transposed}, alpha, x, beta, addend, y); };
+  if (!wants_check(stencil_of(A))) return run();
+  return run_checked(stencil_of(A), {A, transposed, x, addend, y, alpha, beta}, run);
 }
 
 PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y) {
@@ -150,12 +155,8 @@ PetscErrorCode multiply_fused_arrays(Mat A, bool on_gpu, double step, const Poly
 PetscErrorCode is_mostly_uniform(Mat A, bool* uniform) {
   const StencilMatrix& matrix = stencil_of(A);
   const Cuboid owned = matrix.grid.layout.owned();
-  int everywhere = 2 * uniform_block(matrix.entries, owned).count() >= owned.count() ? 1 : 0;
-
-  PetscFunctionBegin;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_MIN, comm_of(A)));
-  *uniform = everywhere != 0;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  *uniform = 2 * uniform_block(matrix.entries, owned).count() >= owned.count();
+  return on_all_ranks(A, uniform);
 }
 
 PetscErrorCode prepare_product(Mat A) {

@@ -1,6 +1,7 @@
 // Finds a constant stencil in an assembled matrix. It is guessed from a row in each part of the
 // grid, and then held to the matrix by one product with a random vector.
 #include "narrowing.hpp"
+#include "ranks.hpp"
 #include "stencil/operations.hpp"
 
 namespace sptc::plugin {
@@ -16,15 +17,15 @@ PetscErrorCode find_grid(Mat A, DM* da) {
   PetscFunctionBegin;
   PetscCall(MatGetDM(A, da));
   if (*da != nullptr) PetscCall(PetscObjectTypeCompare(object(*da), DMDA, &is_da));
-  int fits = is_da == PETSC_TRUE ? 1 : 0;
-  if (fits != 0) {
+  bool fits = is_da == PETSC_TRUE;
+  if (fits) {
     PetscCall(DMDAGetLocalInfo(*da, &info));
     const PetscInt size = info.xm * info.ym * info.zm * info.dof;
     const bool twisted = info.bx == DM_BOUNDARY_TWIST || info.by == DM_BOUNDARY_TWIST;
-    fits = info.dim < 3 && !twisted && size > 0 && size == A->rmap->n && size == A->cmap->n ? 1 : 0;
+    fits = info.dim < 3 && !twisted && size > 0 && size == A->rmap->n && size == A->cmap->n;
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &fits, 1, MPI_INT, MPI_MIN, comm_of(A)));
-  if (fits == 0) *da = nullptr;
+  PetscCall(on_all_ranks(A, &fits));
+  if (!fits) *da = nullptr;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

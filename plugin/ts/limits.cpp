@@ -28,6 +28,8 @@ PetscErrorCode why_stock_steps(TS ts, const char** reason) {
   } else if (ts->Arhs->assembled == PETSC_FALSE || ts->rhsjacobian.shift != 0 ||
              ts->rhsjacobian.scale != 1) {
     *reason = "the matrix is unassembled, or still shifted by an implicit scheme";
+  } else if (stencil_of(ts->Arhs).options().check) {
+    *reason = "-mat_sptc_check needs each product";
   } else if (fixed == PETSC_FALSE) {
     *reason = "the step size adapts, which -ts_adapt_type none would stop";
   } else if (ts->prestage != nullptr || ts->poststage != nullptr ||

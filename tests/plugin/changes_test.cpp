@@ -1,4 +1,6 @@
 // However a matrix changes, the next product sees it.
+#include <numeric>
+
 #include "support.hpp"
 
 namespace test {
@@ -152,7 +154,26 @@ TEST(Changes, ReachTheTransposeThatPetscKeeps) {
   EXPECT_EQ(product(T, {1, 1}), (Vector{1, 8}));
 }
 
+TEST(Changes, AreSeenByMatGetRow) {
+  const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{1, 2}, {0, 3}}), PETSC_COMM_SELF);
+  for (const double expected : {3, 6, 12}) {
+    for (const PetscInt row : {0, 1}) {
+      PetscInt length = 0;
+      const PetscScalar* values = nullptr;
+      OK(MatGetRow(A, row, &length, nullptr, nullptr));
+      OK(MatRestoreRow(A, row, &length, nullptr, nullptr));
+      OK(MatGetRow(A, row, &length, nullptr, &values));
+      EXPECT_EQ(std::accumulate(values, values + length, 0.0), expected);
+      OK(MatRestoreRow(A, row, &length, nullptr, &values));
+    }
+    OK(MatScale(A, 2));
+  }
+}
+
 TEST(Changes, OfValuesCostNoNewAnalysis) {
+  if (const std::string method = method_asked();
+      method == "auto" || method == "csr" || method == "tune")
+    GTEST_SKIP() << method << " need not keep a copy of so small a matrix";
   const OwnedMat A = make_mat(MATAIJSPTC, square(3));
   for (int round = 0; round < 100; ++round) {
     OK(MatScale(A, 1.01));

@@ -1,4 +1,5 @@
-// Products with an aijsptc matrix, and the faults that other libraries have had in them.
+// Products with an aijsptc matrix, and the faults that other libraries have had in them. The suites
+// Products and Changes are run once for each method.
 #include <cmath>
 
 #include "support.hpp"
@@ -26,7 +27,7 @@ TEST(Products, TakeHostVectors) {
 }
 
 TEST(Products, KeepCudaVectorsOnTheGpu) {
-  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA and Kokkos";
+  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA";
   const Matrix matrix = with_lengths(std::vector<int>(40, 9), 31);
   const ScopedOptions options("-vec_type cuda");
   const OwnedMat A = make_mat(MATAIJSPTC, matrix);
@@ -71,6 +72,32 @@ TEST(Products, WorkWithoutEntriesOrColumns) {
   }
 }
 
+TEST(Products, WorkWithAnEmptyOffDiagonalBlock) {
+  EXPECT_EQ(product(make_mat(MATAIJSPTC, identity(6)), ramp(6)), ramp(6));
+}
+
+TEST(Products, SpreadAnInfinityOnlyOverATile) {
+  Vector x(16, 1.0);
+  x[0] = INFINITY;
+  const Vector y = product(make_mat(MATAIJSPTC, identity(16)), x);
+  EXPECT_FALSE(std::isfinite(y[0]));
+  const int first_clean = asks_for_tensor_cores() ? 4 : 1;
+  EXPECT_THAT(Vector(y.begin() + first_clean, y.end()), testing::Each(1));
+}
+
+TEST(Products, GoOnAfterTheMatrixWasBoundToTheHost) {
+  const Matrix matrix = with_lengths(std::vector<int>(20, 4), 20);
+  const OwnedMat A = make_mat(MATAIJSPTC, matrix);
+  const OwnedMat plain = make_mat(MATAIJ, matrix);
+  expect_same_products(A, plain);
+  OK(MatBindToCPU(A, PETSC_TRUE));
+  for (Mat each : {Mat{A}, Mat{plain}}) OK(MatScale(each, 2));
+  EXPECT_THAT(product(A, ramp(20)),
+              testing::Pointwise(testing::DoubleNear(1e-12), product(plain, ramp(20))));
+  OK(MatBindToCPU(A, PETSC_FALSE));
+  expect_same_products(A, plain);
+}
+
 TEST(Products, WorkOnASubcommunicator) {
   const Matrix matrix = with_lengths(std::vector<int>(20, 4), 20);
   expect_same_products(make_mat(MATAIJSPTC, matrix, PETSC_COMM_SELF),
@@ -78,7 +105,7 @@ TEST(Products, WorkOnASubcommunicator) {
 }
 
 TEST(Products, SumLongRowsExactly) {
-  for (const int length : {255, 256, 257, 4097}) {
+  for (const int length : {255, 256, 257, 4097, 65537}) {
     const OwnedMat A = make_mat(MATAIJSPTC, from_rows({Vector(length, 1.0)}));
     EXPECT_EQ(product(A, ramp(length))[0], 0.5 * length * (length + 1));
   }
@@ -87,10 +114,10 @@ TEST(Products, SumLongRowsExactly) {
 TEST(Products, DoNotRoundUnasked) {
   const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{1 + 0x1p-40, -1}, {0, 1e5}}));
   EXPECT_EQ(product(A, {1, 1}), (Vector{0x1p-40, 1e5}));
-  EXPECT_THAT(viewed(A), HasSubstr("method strips, precision fp64"));
+  EXPECT_THAT(viewed(A), HasSubstr(", precision fp64"));
 }
 
-TEST(Products, RoundWhenAskedAndWarn) {
+TEST(Options, ANarrowPrecisionRoundsAndWarns) {
   const ScopedOptions options("-mat_sptc_precision f16");
   const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{1 + 0x1p-40, 0}, {0, 0x1p100}}));
   EXPECT_EQ(product(A, {1, 1}), (Vector{1, 0x1p100}));
@@ -120,6 +147,8 @@ OwnedMat padded_dense(Vector& storage, int columns, double padding) {
 }
 
 TEST(Products, HonourTheLeadingDimensionOfDenseOperands) {
+  // All these numbers are exact in f16.
+  const ScopedOptions options(method_asked(true) == "matched" ? "-mat_sptc_precision f16" : "");
   const OwnedMat A =
       make_mat(MATAIJSPTC, from_rows({{1, 0, 2}, {0, 3, 0}, {4, 0, 5}}), PETSC_COMM_SELF);
   for (const int width : {1, 2, 7, 9, 17}) {
@@ -152,7 +181,7 @@ TEST(Products, SeeVectorsThatAreStillBeingWritten) {
   OwnedVec busy;
   OK(VecCreate(PETSC_COMM_SELF, busy.out()));
   OK(VecSetSizes(busy, on_gpu() ? 1 << 25 : 1, PETSC_DETERMINE));
-  OK(VecSetType(busy, on_gpu() ? VECKOKKOS : VECSTANDARD));
+  OK(VecSetType(busy, own_vec_type()));
   for (int k = 1; k <= (on_gpu() ? 1000 : 10); ++k) {
     OK(VecShift(busy, 1));
     OK(VecAXPY(x, 1, step));

@@ -58,7 +58,7 @@ Solve solve(const char* type, const std::string& options_text, Vectors vectors =
   OK(DMSetMatType(dm, type));
   const bool on_device =
       on_gpu() && (std::string(type) == MATAIJSPTC || vectors == Vectors::kokkos);
-  OK(DMSetVecType(dm, on_device ? VECKOKKOS : VECSTANDARD));
+  OK(DMSetVecType(dm, on_device ? own_vec_type() : VECSTANDARD));
   OK(DMSetUp(dm));
   Owned<KSP, KSPDestroy> ksp;
   OK(KSPCreate(PETSC_COMM_WORLD, ksp.out()));

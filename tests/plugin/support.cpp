@@ -1,5 +1,6 @@
 #include "support.hpp"
 
+#include <array>
 #include <cmath>
 #include <iostream>
 #include <sstream>
@@ -22,6 +23,7 @@ OwnedVec make_vec(Mat A, bool right, const Vector& values, VecType type) {
     OK(VecSetSizes(v, end - first, PETSC_DETERMINE));
     OK(VecSetType(v, type));
   }
+  if (values.empty()) return v;
   PetscScalar* array = nullptr;
   OK(VecGetArrayWrite(v, &array));
   std::copy(values.begin() + first, values.begin() + end, array);
@@ -74,7 +76,10 @@ int run_with_petsc(int argc, char** argv, const char* method) {
 #endif
   PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
   PetscCall(SptcRegister());
-  if (method != nullptr) PetscCall(PetscOptionsSetValue(nullptr, "-mat_sptc_method", method));
+  PetscBool named = PETSC_FALSE;
+  PetscCall(PetscOptionsHasName(nullptr, nullptr, "-mat_sptc_method", &named));
+  if (method != nullptr && named == PETSC_FALSE)
+    PetscCall(PetscOptionsSetValue(nullptr, "-mat_sptc_method", method));
   const int status = RUN_ALL_TESTS();
   PetscCall(PetscFinalize());
   return status;
@@ -86,15 +91,31 @@ int ranks() {
   return size;
 }
 
-bool on_gpu() {
-  MatType type = nullptr;
+VecType own_vec_type() {
+  VecType type = nullptr;
   OwnedMat A;
   OK(MatCreate(PETSC_COMM_SELF, A.out()));
   OK(MatSetOptionsPrefix(A, "probe_"));
   OK(MatSetSizes(A, 1, 1, 1, 1));
   OK(MatSetType(A, MATAIJSPTC));
-  OK(MatGetType(A, &type));
-  return std::string(type).find("kokkos") != std::string::npos;
+  OK(MatGetVecType(A, &type));
+  const std::string_view name = type;
+  return name == VECKOKKOS ? VECKOKKOS : name == VECCUDA ? VECCUDA : VECSTANDARD;
+}
+
+bool on_gpu() { return std::string_view(own_vec_type()) != VECSTANDARD; }
+
+std::string method_asked(bool several) {
+  std::array<char, 32> value{"auto"};
+  OK(PetscOptionsGetString(nullptr, nullptr, several ? "-mat_sptc_spmm_method" : "-mat_sptc_method",
+                           value.data(), value.size(), nullptr));
+  return value.data();
+}
+
+bool asks_for_tensor_cores(bool several) {
+  const std::string method = method_asked(several);
+  return method == "strips" || method == "tiles" || method == "condensed" || method == "matched" ||
+         (method == "tune" && on_gpu());
 }
 
 OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns, MPI_Comm comm) {
@@ -145,7 +166,8 @@ Vector gathered(Vec v) {
   OK(VecGetOwnershipRange(v, &first, &end));
   Vector values(size);
   OK(VecGetArrayRead(v, &array));
-  std::copy(array, array + (end - first), values.begin() + first);
+  std::transform(array, array + (end - first), values.begin() + first,
+                 [](PetscScalar value) { return PetscRealPart(value); });
   OK(VecRestoreArrayRead(v, &array));
   if (size > 0) {
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(size), MPI_DOUBLE, MPI_SUM,
@@ -178,7 +200,9 @@ void expect_same_products(Mat ours, Mat plain, VecType type) {
                                    three_products(plain, transposed, nullptr)))
         << (transposed ? "transposed" : "plain");
   }
-  EXPECT_EQ(own_products(ours) - before, 6);
+  if (const std::string method = method_asked(); method != "auto" && method != "tune") {
+    EXPECT_EQ(own_products(ours) - before, method == "csr" ? 0 : 6);
+  }
 }
 
 std::string viewed(const std::function<PetscErrorCode(PetscViewer)>& view) {

@@ -18,6 +18,10 @@ class Owned {
  public:
   Owned() = default;
   Owned(Owned&& other) noexcept : object_(std::exchange(other.object_, nullptr)) {}
+  Owned& operator=(Owned&& other) noexcept {
+    std::swap(object_, other.object_);
+    return *this;
+  }
   ~Owned() { OK(Destroy(&object_)); }
 
   operator Object() const { return object_; }  // NOLINT(google-explicit-constructor)
@@ -42,11 +46,17 @@ class ScopedOptions {
   std::vector<std::string> names_;
 };
 
-/// The body of main. The method, unless it is null, is asked of all matrices.
+/// The body of main. Unless it is null, the method is asked of all matrices, if the command line
+/// names no other.
 int run_with_petsc(int argc, char** argv, const char* method);
 
 int ranks();
 bool on_gpu();
+/// That of the matrices of the type aijsptc.
+VecType own_vec_type();
+/// The option's value for products with one vector, or with several.
+std::string method_asked(bool several = false);
+bool asks_for_tensor_cores(bool several = false);
 
 OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns,
                    MPI_Comm comm = PETSC_COMM_WORLD);
@@ -54,7 +64,8 @@ OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns,
 OwnedMat make_mat(const char* type, const Matrix& matrix, MPI_Comm comm = PETSC_COMM_WORLD);
 void assemble(Mat A);
 
-/// A vector that A multiplies, or one that it gives; on the host if `type` is VECSTANDARD.
+/// A vector that A multiplies, or one that it gives; on the host if `type` is VECSTANDARD. It
+/// is zero if there are no values.
 OwnedVec right_vec(Mat A, const Vector& values, VecType type = nullptr);
 OwnedVec left_vec(Mat A, const Vector& values, VecType type = nullptr);
 /// The whole vector, on every rank.
@@ -64,7 +75,7 @@ Vector gathered(Vec v);
 Vector product(Mat A, const Vector& x, bool transposed = false);
 
 PetscInt64 own_products(Mat A);
-/// Compares all four products, and checks that sptc's kernels did those of `ours`.
+/// Compares all four products, and checks that a method that was asked for did those of `ours`.
 void expect_same_products(Mat ours, Mat plain, VecType type = nullptr);
 
 /// What `view` writes in the format ascii_info, on every rank.

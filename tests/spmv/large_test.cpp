@@ -10,7 +10,9 @@ namespace test {
 #ifdef KOKKOS_ENABLE_CUDA
 
 using Device = Kokkos::Device<Kokkos::Cuda, Kokkos::CudaSpace>;
-using Crs = KokkosSparse::CrsMatrix<float, int, Device, void, int>;
+template <class Offset>
+using CrsWith = KokkosSparse::CrsMatrix<float, int, Device, void, Offset>;
+using Crs = CrsWith<int>;
 using View = Kokkos::View<float*, Device>;
 using Rows = Kokkos::RangePolicy<Kokkos::Cuda, Kokkos::IndexType<std::int64_t>>;
 
@@ -22,11 +24,13 @@ std::size_t free_bytes() {
 }
 
 /// Row i has `length` entries of 1 + i % 7, in columns that its neighbours do not have.
-Crs ones_in_rows(int rows, int length) {
-  const int entries = rows * length;
-  const Crs::row_map_type::non_const_type offsets("offsets", rows + 1);
-  const Crs::index_type indices("indices", entries);
-  const Crs::values_type values("values", entries);
+template <class Offset = int>
+CrsWith<Offset> ones_in_rows(int rows, int length) {
+  using Made = CrsWith<Offset>;
+  const Offset entries = Offset{1} * rows * length;
+  const typename Made::row_map_type::non_const_type offsets("offsets", rows + 1);
+  const typename Made::index_type indices("indices", entries);
+  const typename Made::values_type values("values", entries);
   Kokkos::parallel_for(
       Rows(0, rows + 1), KOKKOS_LAMBDA(std::int64_t i) { offsets(i) = i * length; });
   Kokkos::parallel_for(
@@ -34,10 +38,11 @@ Crs ones_in_rows(int rows, int length) {
         indices(e) = e % rows;
         values(e) = 1 + e / length % 7;
       });
-  return Crs("A", rows, rows, entries, values, offsets, indices);
+  return Made("A", rows, rows, entries, values, offsets, indices);
 }
 
-std::int64_t wrong_rows(sptc::SpmvHandle& handle, const Crs& A, const View& x, const View& y) {
+template <class AnyCrs>
+std::int64_t wrong_rows(sptc::SpmvHandle& handle, const AnyCrs& A, const View& x, const View& y) {
   const int length = A.nnz() / A.numRows();
   Kokkos::deep_copy(x, 1);
   sptc::spmv(&handle, "N", 1, A, x, 0, y);
@@ -51,13 +56,56 @@ std::int64_t wrong_rows(sptc::SpmvHandle& handle, const Crs& A, const View& x, c
   return wrong;
 }
 
+std::int64_t wrong_elements(const Kokkos::View<float**, Kokkos::LayoutRight, Device>& y,
+                            int length) {
+  std::int64_t wrong = 0;
+  Kokkos::parallel_reduce(
+      Rows(0, y.size()),
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+        if (y.data()[i] != length * (1 + i / y.extent(1) % 7)) ++sum;
+      },
+      wrong);
+  return wrong;
+}
+
+template <class Offset = int>
 void check_size(int rows, int length) {
   if (free_bytes() < std::size_t{20} * rows * length + (std::size_t{1} << 32))
     GTEST_SKIP() << "too little GPU memory";
-  const Crs A = ones_in_rows(rows, length);
-  for (const auto method : {sptc::Method::strips, sptc::Method::sliced}) {
+  const auto A = ones_in_rows<Offset>(rows, length);
+  const View x("x", rows);
+  const View y("y", rows);
+  using sptc::Method;
+  for (const auto method : {Method::strips, Method::sliced, Method::patterns, Method::automatic}) {
     sptc::SpmvHandle handle({method, sptc::Precision::f16});
-    EXPECT_EQ(wrong_rows(handle, A, View("x", rows), View("y", rows)), 0);
+    for (int product = 0; product < (method == Method::automatic ? 20 : 1); ++product)
+      EXPECT_EQ(wrong_rows(handle, A, x, y), 0) << name(method);
+    if (method == Method::automatic) continue;
+    EXPECT_EQ(handle.report().method, method) << handle.report().reason;
+  }
+}
+
+TEST(Large, MoreThan2To31Entries) { check_size<std::int64_t>(68'000'000, 32); }
+
+TEST(Large, MoreThan2To31EntriesBySeveralVectors) {
+  constexpr int rows = 68'000'000;
+  if (free_bytes() < std::size_t{70} << 30) GTEST_SKIP() << "too little GPU memory";
+  const auto A = ones_in_rows<std::int64_t>(rows, 32);
+  const Kokkos::View<float**, Kokkos::LayoutRight, Device> x("x", rows, 8);
+  const Kokkos::View<float**, Kokkos::LayoutRight, Device> y("y", rows, 8);
+  Kokkos::deep_copy(x, 1);
+  using sptc::Method;
+  for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched}) {
+    sptc::SpmvHandle handle({method, sptc::Precision::f16});
+    Kokkos::deep_copy(y, NAN);
+    sptc::spmv(&handle, "N", 1, A, x, 0, y);
+    EXPECT_EQ(wrong_elements(y, 32), 0) << name(method);
+    // The padding of the others may not fit in memory.
+    if (method == Method::rows || handle.report().method == method) {
+      EXPECT_EQ(handle.report().method, method);
+    } else {
+      EXPECT_THAT(handle.report().reason, testing::HasSubstr("could not be built"));
+    }
   }
 }
 
@@ -100,7 +148,22 @@ TEST(Large, DenseRowsOfMoreThan2To31Elements) { check_many_elements(false); }
 
 TEST(Large, DenseColumnsOfMoreThan2To31Elements) { check_many_elements(true); }
 
-TEST(Large, AutoFallsBackWhenMemoryRunsOut) {
+TEST(Large, MoreColumnsThanALaunchMayHave) {
+  const Crs A = ones_in_rows(5, 1);
+  const Kokkos::View<float**, Kokkos::LayoutRight, Device> x("x", 5, 1'048'561);
+  const Kokkos::View<float**, Kokkos::LayoutRight, Device> y("y", 5, 1'048'561);
+  Kokkos::deep_copy(x, 1);
+  using sptc::Method;
+  for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched}) {
+    sptc::SpmvHandle handle({method, sptc::Precision::f16});
+    Kokkos::deep_copy(y, NAN);
+    sptc::spmv(&handle, "N", 1, A, x, 0, y);
+    EXPECT_EQ(wrong_elements(y, 1), 0) << name(method);
+    EXPECT_EQ(handle.report().method, method);
+  }
+}
+
+TEST(Large, SetUpFallsBackWhenMemoryRunsOut) {
   constexpr int rows = 4'000'000;
   const Crs A = ones_in_rows(rows, 40);
   const View x("x", rows);
@@ -114,9 +177,12 @@ TEST(Large, AutoFallsBackWhenMemoryRunsOut) {
     for (int i = 0; i < 20; ++i) EXPECT_EQ(wrong_rows(narrow, A, x, y), 0);
     EXPECT_EQ(narrow.report().method, sptc::Method::csr);
     EXPECT_THAT(narrow.report().reason, testing::HasSubstr("could not be built"));
-    EXPECT_THROW(wrong_rows(forced, A, x, y), std::exception);
+    EXPECT_EQ(wrong_rows(forced, A, x, y), 0);
+    EXPECT_THAT(forced.report().reason, testing::HasSubstr("strips could not be built"));
   }
+  forced.reset();
   EXPECT_EQ(wrong_rows(forced, A, x, y), 0);
+  EXPECT_EQ(forced.report().method, sptc::Method::strips);
   narrow.reset();
   for (int i = 0; i < 20; ++i) EXPECT_EQ(wrong_rows(narrow, A, x, y), 0);
   EXPECT_NE(narrow.report().method, sptc::Method::csr);

@@ -44,8 +44,8 @@ void run_all(const stencil::Executor& executor, const Cargo& cargo, std::vector<
     std::stable_partition(copies.begin(), copies.end(), [](const Copy& copy) {
       return copy.extent[0] < 32 || copy.from_stride[0] > 1 || copy.to_stride[0] > 1;
     });
-    return SPTC_KERNEL(run_copies)(executor.stream, cargo.element_bytes, copies.data(),
-                                   static_cast<int>(copies.size()));
+    return SPTC_KERNEL("halo::copies", run_copies)(executor.stream, cargo.element_bytes,
+                                                   copies.data(), static_cast<int>(copies.size()));
   }
   with_word(cargo.element_bytes, [&](auto word) {
     executor.for_each(static_cast<std::int64_t>(copies.size()), [&](std::int64_t c) {

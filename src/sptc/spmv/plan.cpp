@@ -47,7 +47,9 @@ void Plan::prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_
   const Region region("sptc::spmv::setup");
   wait_for(space);
   const Kokkos::Timer timer;
-  if (state_ == State::new_values && format_->refresh(space, matrix)) {
+  bool refreshed = false;
+  if (state_ == State::new_values) attempt([&] { refreshed = format_->refresh(space, matrix); });
+  if (refreshed) {
     ++report_.refreshes;
   } else {
     format_.reset();
@@ -85,11 +87,13 @@ void Plan::attempt(const std::function<void()>& step) {
   } catch (const std::invalid_argument&) {
     throw;
   } catch (const std::exception& error) {
-    // Kokkos has no exception type for exhausted memory that is the same in all versions.
-    if (is_forced(options_.method)) throw;
     const std::string cause = error.what();
+    // Kokkos has no exception type for exhausted memory that is the same in all versions.
+    const bool out_of_memory = cause.find("alloc") != std::string::npos;
+    if (is_forced(options_.method) && !out_of_memory) throw;
     decline(problem_, report_.device,
-            "another format could not be built: " + cause.substr(0, cause.find('\n')));
+            std::string(is_forced(options_.method) ? name(options_.method) : "another format") +
+                " could not be built: " + cause.substr(0, cause.find('\n')));
   }
 }
 

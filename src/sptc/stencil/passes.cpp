@@ -58,12 +58,12 @@ void SimplePass::run(const Executor& executor, Sweep sweep) const {
   if (!gpu_kernels_) {
     run_rows(executor, sweep, table_);
   } else if (choice_.method != Method::direct) {
-    (band_.resident ? SPTC_KERNEL(run_resident) : SPTC_KERNEL(run_band))(executor.stream, sweep,
-                                                                         band_);
+    (band_.resident ? SPTC_KERNEL("stencil::band", run_resident)
+                    : SPTC_KERNEL("stencil::band", run_band))(executor.stream, sweep, band_);
   } else if (choice_.pattern >= 0) {
-    SPTC_KERNEL(run_pattern)(executor.stream, sweep, choice_.pattern, terms_);
+    SPTC_KERNEL("stencil::direct", run_pattern)(executor.stream, sweep, choice_.pattern, terms_);
   } else {
-    SPTC_KERNEL(run_gather)(executor.stream, sweep, table_);
+    SPTC_KERNEL("stencil::gather", run_gather)(executor.stream, sweep, table_);
   }
 }
 
@@ -104,7 +104,7 @@ void FusedPass::run(const Executor& executor, const Operands& operands) const {
     blocking.sweep.axis = blocking_.sweep.axis;
     blocking.source = operands.source;
     if (gpu_kernels_) {
-      SPTC_KERNEL(run_blocked)(executor.stream, blocking);
+      SPTC_KERNEL("stencil::blocked", run_blocked)(executor.stream, blocking);
     } else {
       run_tiles(executor, blocking);
     }

@@ -1,4 +1,5 @@
 // The method `rows`. It borrows the matrix's arrays where it can, and lists only the long rows.
+#include <sptc/detail/kernel_label.hpp>
 #include <sptc/spmm/methods.hpp>
 #include <sptc/spmm/panel_format.hpp>
 #include <sptc/spmm/schedule.hpp>
@@ -51,6 +52,7 @@ class RowFormat final : public PanelFormat<Exec> {
     const Region region("sptc::spmm::rows");
     if (arrays_.schedule.rows == 0) return;
     this->panels_.run(std::get<Exec>(space), operands, [&](void* stream, const Panel& panel) {
+      const KernelLabel label("sptc::spmm::rows");
       SPTC_KERNEL_FOR(Exec, multiply_rows)(stream, arrays_, panel);
       this->add_pieces(stream, arrays_.schedule, panel);
     });

@@ -1,5 +1,6 @@
 #include <sptc/spmm/windows/window_format.hpp>
 
+#include <sptc/detail/kernel_label.hpp>
 #include <sptc/spmm/sample.hpp>
 #include <sptc/spmm/windows/reorder.hpp>
 #include <sptc/spmm/windows/values.hpp>
@@ -95,8 +96,10 @@ bool WindowFormat<Exec>::refresh(const Space& space, const Csr& matrix) {
 
 template <class Exec>
 void WindowFormat<Exec>::apply(const Space& space, const Operands& operands) const {
-  const Region region(std::string("sptc::spmm::") + name(method_));
+  const std::string title = std::string("sptc::spmm::") + name(method_);
+  const Region region(title);
   this->panels_.run(std::get<Exec>(space), operands, [&](void* stream, Panel panel) {
+    const KernelLabel label(title.c_str());
     if (precision_ != Precision::fp64) panel.row_excess = row_excess_.data();
     for (const Layer& layer : layers_) {
       const Tiles tiles{layer.scheduled.schedule, layer.columns.data(),

@@ -57,7 +57,7 @@ void multiply_as(const stencil::Executor& executor, const Repeats& a, const Oper
 void multiply(const stencil::Executor& executor, const Repeats& matrix, const Operands& operands) {
   if (matrix.rows == 0) return;
   if (executor.gpu || executor.emulates)
-    return SPTC_KERNEL(multiply_repeats)(executor.stream, matrix, operands);
+    return SPTC_KERNEL("spmv::patterns", multiply_repeats)(executor.stream, matrix, operands);
   (matrix.scalar_bytes == 8 ? multiply_as<double> : multiply_as<float>)(executor, matrix, operands);
 }
 

@@ -22,9 +22,10 @@ void for_items(const stencil::Executor& executor, std::uint32_t count, const Wor
 
 void multiply(const stencil::Executor& executor, const Arrays& arrays, const Operands& operands) {
   if (operands.vectors.count > 0)
-    return SPTC_KERNEL(multiply_slices_by_several)(executor.stream, arrays, operands);
+    return SPTC_KERNEL("spmm::sliced", multiply_slices_by_several)(executor.stream, arrays,
+                                                                   operands);
   if (executor.gpu || executor.emulates)
-    return SPTC_KERNEL(multiply_slices)(executor.stream, arrays, operands);
+    return SPTC_KERNEL("spmv::sliced", multiply_slices)(executor.stream, arrays, operands);
   emulated::with_types(arrays, [&](auto scalar, auto stored) {
     using Scalar = decltype(scalar);
     const Results<Scalar> results(operands);
@@ -40,7 +41,7 @@ void multiply(const stencil::Executor& executor, const Arrays& arrays, const Ope
 
 void write(const stencil::Executor& executor, const Arrays& arrays, const Rows& rows, Part part) {
   if (executor.gpu || executor.emulates)
-    return SPTC_KERNEL(write_slices)(executor.stream, arrays, rows, part);
+    return SPTC_KERNEL("spmv::write_slices", write_slices)(executor.stream, arrays, rows, part);
   if (part == Part::columns)
     return for_items(executor, arrays.slice_count, emulated::ColumnWriter<LaneLoops>{arrays, rows});
   emulated::with_shape(arrays, [&](auto block, auto /*kind*/) {

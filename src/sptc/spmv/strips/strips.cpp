@@ -1,5 +1,6 @@
 #include <sptc/spmv/strips/strips.hpp>
 
+#include <sptc/detail/kernel_label.hpp>
 #include <sptc/mma/precision.hpp>
 #include <sptc/spmv/strips/launch.hpp>
 #include <sptc/spmv/strips/matrix.hpp>
@@ -77,7 +78,7 @@ class StripsFormat final : public Format {
  private:
   template <class Scalar>
   void run(const Exec& exec, const Arguments<Scalar>& arguments) const {
-    if constexpr (is_gpu<Exec>) {
+    if constexpr (const KernelLabel label("sptc::spmv::strips"); is_gpu<Exec>) {
       gpu::run_strips(exec.cuda_stream(), matrix_.precision, units_, arguments);
     } else {
       exec.fence();

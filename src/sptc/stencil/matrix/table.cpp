@@ -99,7 +99,8 @@ Table::Table(const Executor& executor, Store& store, const Layout& layout, const
 
 void run(const Executor& executor, const RowSweep& sweep) {
   if (sweep.points.count() == 0) return;
-  if (executor.gpu || executor.emulates) return SPTC_KERNEL(run_row_sweep)(executor.stream, sweep);
+  if (executor.gpu || executor.emulates)
+    return SPTC_KERNEL("stencil::rows", run_row_sweep)(executor.stream, sweep);
   (sweep.table.storage == Storage::twice ? run_on_host<double> : run_on_host<float>)(executor,
                                                                                      sweep);
 }

@@ -1,0 +1,3 @@
+repo:
+  namespace: sptc
+  api: v2.2

@@ -1,0 +1,74 @@
+# The tests of the PETSc plugin.
+add_library(sptc_petsc_test_support STATIC plugin/support.cpp)
+target_link_libraries(sptc_petsc_test_support PUBLIC sptc_test_data sptc::petsc sptc_petsc_dependencies)
+if(TARGET CUDA::cudart)
+  target_link_libraries(sptc_petsc_test_support PUBLIC CUDA::cudart)
+endif()
+sptc_set_warnings(sptc_petsc_test_support)
+set(settings --gtest_brief=1 -use_gpu_aware_mpi 0 -malloc_dump)
+
+add_executable(sptc-trust-tests
+  trust/check_test.cpp trust/main.cpp trust/memory_test.cpp trust/sequences_test.cpp trust/twins.cpp)
+target_link_libraries(sptc-trust-tests PRIVATE sptc_petsc_test_support)
+sptc_set_warnings(sptc-trust-tests)
+sptc_add_mpi_test(trust "1;2;3" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings})
+if(petsc_features MATCHES "CUDA")
+  sptc_add_mpi_test(trust-own-stream "1;2" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings}
+    -root_device_context_stream_type nonblocking)
+endif()
+
+set(users ${CMAKE_CURRENT_SOURCE_DIR}/users.sh)
+foreach(case c fortran petsc4py)
+  sptc_add_mpi_test(${case} "1;2" ${users} ${case} ${PROJECT_BINARY_DIR} LAUNCHER)
+endforeach()
+foreach(case linked from_source another_petsc)
+  sptc_add_mpi_test(${case} 1 ${users} ${case} ${PROJECT_BINARY_DIR} LAUNCHER)
+endforeach()
+set_tests_properties(from_source-1 PROPERTIES PROCESSORS 2)
+if(PETSC_HAS_MPI)
+  sptc_add_mpi_test(error_on_one_rank 2 ${users} error_on_one_rank ${PROJECT_BINARY_DIR} LAUNCHER)
+endif()
+
+# The rest compare with numbers worked out in fp64.
+if(NOT PETSC_IS_REAL_FP64)
+  return()
+endif()
+sptc_add_mpi_test(help_and_log 1 ${users} help_and_log ${PROJECT_BINARY_DIR})
+add_executable(sptc-plugin-tests
+  plugin/changes_test.cpp
+  plugin/dense_test.cpp
+  plugin/derived_test.cpp
+  plugin/main.cpp
+  plugin/products_test.cpp
+  plugin/solvers_test.cpp)
+add_executable(sptc-grid-tests
+  grid/changes_test.cpp
+  grid/grids.cpp
+  grid/main.cpp
+  grid/products_test.cpp
+  grid/solvers_test.cpp
+  grid/steps_test.cpp)
+add_executable(sptc-multigrid-tests
+  multigrid/cycle_test.cpp
+  multigrid/main.cpp
+  multigrid/narrow_test.cpp
+  multigrid/nested_test.cpp
+  multigrid/problem.cpp)
+foreach(part plugin grid multigrid)
+  target_link_libraries(sptc-${part}-tests PRIVATE sptc_petsc_test_support)
+  sptc_set_warnings(sptc-${part}-tests)
+endforeach()
+sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings})
+set(spmv_methods auto csr tune sliced patterns strips)
+set(spmm_methods sliced csr tiles condensed rows matched)
+foreach(method IN ZIP_LISTS spmv_methods spmm_methods)
+  sptc_add_mpi_test(plugin-${method_0}-${method_1} "1;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests>
+    ${settings} --gtest_filter=Products.*:Changes.*
+    -mat_sptc_method ${method_0} -mat_sptc_spmm_method ${method_1})
+endforeach()
+sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
+sptc_add_mpi_test(multigrid "1;2;3" LAUNCHER $<TARGET_FILE:sptc-multigrid-tests> ${settings})
+sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
+sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
+sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings})
+sptc_add_mpi_test(grid-examples "1;2" ${programs} grid ${PROJECT_BINARY_DIR} LAUNCHER)

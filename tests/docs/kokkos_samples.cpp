@@ -1,0 +1,41 @@
+// What the manual's C++ samples take for granted.
+#include <iostream>
+
+#include <sptc/matrix_market.hpp>
+#include <sptc/spmv.hpp>
+#include <sptc/stencil.hpp>
+#ifdef SPTC_WITH_HALO
+#include <sptc/halo.hpp>
+#endif
+
+namespace samples {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Matrix = KokkosSparse::CrsMatrix<double, int, Exec::device_type, void, int>;
+using Line = Kokkos::View<double*, Exec>;
+using Plane = Kokkos::View<double**, Exec>;
+
+void multiply(const Exec& exec, double alpha, const Matrix& A, const Line& x, double beta,
+              const Line& y){
+#include "kokkos-1.inc"
+}
+
+Matrix read() {
+#include "kokkos-2.inc"
+  return A;  // NOLINT(performance-no-automatic-move)
+}
+
+void diffuse(const Exec& exec, double r, double alpha, const Plane& x, double beta,
+             const Plane& y) {
+#include "stencils-1.inc"
+}
+
+#ifdef SPTC_WITH_HALO
+void exchange(const Exec& exec, MPI_Comm cartesian, int nx, int ny,
+              const Plane& u, const Plane& v, sptc::StencilOperator& inner_op,
+              const sptc::Box& inner_box) {
+#include "halos-1.inc"
+}
+#endif
+
+}  // namespace samples

@@ -1,0 +1,44 @@
+"""Compares what a program prints with PETSc's types and with ours."""
+
+import re
+from itertools import zip_longest
+
+NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+VARYING = re.compile(r"0x[0-9a-f]+(_\d+)?")
+
+
+def products_by_sptc(text):
+    return sum(map(int, re.findall(r"all ranks: (\d+) products by sptc's", text)))
+
+
+def without_our_reports(text):
+    """The lines, but for those that begin with sptc and all that is indented under them."""
+    lines = []
+    depth = None
+    for line in VARYING.sub("0x", text).splitlines():
+        indent = len(line) - len(line.lstrip())
+        if re.match(r"\s*sptc(,| summary)", line):
+            depth = indent
+        elif depth is None or indent <= depth:
+            depth = None
+            lines.append(line)
+    return lines
+
+
+def agree(one, other):
+    """Words are equal, and numbers equal to five digits or within 1e-10."""
+    if one is None or other is None:
+        return False
+    parts = [NUMBER.split("".join(line.split())) for line in (one, other)]
+    if parts[0][::2] != parts[1][::2]:
+        return False
+    pairs = zip(map(float, parts[0][1::2]), map(float, parts[1][1::2]))
+    return all(abs(a - b) <= max(1e-5 * abs(a), 1e-10) for a, b in pairs)
+
+
+def first_difference(stock, ours):
+    """Empty if there is none."""
+    for one, other in zip_longest(without_our_reports(stock), without_our_reports(ours)):
+        if not agree(one, other):
+            return f"PETSc: {one}\n   sptc: {other}"
+    return ""

@@ -1,0 +1,34 @@
+"""The comparison must be able to fail."""
+
+import unittest
+
+from outputs import first_difference, products_by_sptc
+
+REPORT = """Mat
+  sptc, products, on rank 0:
+    method strips
+  rows=3
+sptc summary, for the matrices on rank 0:
+  all ranks: 12 products by sptc's kernels, 3 by PETSc's
+"""
+
+
+class Outputs(unittest.TestCase):
+    def test_round_off_and_our_reports_are_no_difference(self):
+        self.assertEqual(first_difference("norm 1.234567 3e-14", "norm 1.234568 -2.5e-15"), "")
+        self.assertEqual(first_difference("Mat\n  rows=3\n", REPORT), "")
+        self.assertEqual(products_by_sptc(REPORT), 12)
+
+    def test_numbers_words_and_missing_lines_are(self):
+        for ours in (
+            "norm 1.2346 in 7",
+            "norm 1.2345 in 8",
+            "norm nan in 7",
+            "size 1.2345 in 7",
+            "",
+        ):
+            self.assertIn("PETSc: norm", first_difference("norm 1.2345 in 7", ours))
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,144 @@
+"""Runs the cases that prepare.py listed with PETSc's own type, with auto, and with a forced method.
+
+Every product of ours is checked against PETSc's. So if the output differs only where our kernels
+have run, while it agrees under the method csr, the cause is round-off that the program amplifies.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from outputs import first_difference, products_by_sptc
+
+SAME, ROUND_OFF, DIFFERENT = "same", "round-off", "DIFFERENT"
+
+
+def with_type(arguments, mat_type):
+    """The type takes the place of aij, but not of any other that the case names."""
+    result = list(arguments)
+    for i, option in enumerate(arguments[:-1]):
+        if option.endswith("mat_type") and arguments[i + 1] in ("aij", "seqaij", "mpiaij"):
+            result[i + 1] = mat_type
+    defaults = ["-mat_type", mat_type, "-dm_mat_type", mat_type]
+    return defaults + result
+
+
+class Runner:
+    def __init__(self, settings, case):
+        self.settings = settings
+        self.case = case
+
+    def run(self, mat_type, options, seconds):
+        """Returns the status, which is None if time ran out, and the output."""
+        settings = self.settings
+        arguments = [
+            word.replace("DATA", str(settings.folder / "datafiles"))
+            for word in with_type(self.case["arguments"], mat_type)
+        ]
+        ranks = self.case["ranks"]
+        launcher = [settings.mpiexec, "-n", str(ranks)] if ranks > 1 else []
+        common = ["-options_left", "0", *shlex.split(settings.options)]
+        with tempfile.TemporaryDirectory() as place:
+            shutil.copytree(settings.folder / self.case["home"], place, dirs_exist_ok=True)
+            with subprocess.Popen(
+                [*launcher, "./program", *common, *arguments, *options],
+                cwd=place,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+                errors="replace",
+                start_new_session=True,
+            ) as process:
+                try:
+                    out, errors = process.communicate(timeout=seconds)
+                except subprocess.TimeoutExpired:
+                    os.killpg(process.pid, signal.SIGTERM)
+                    process.communicate()
+                    return None, ""
+        return process.returncode, out if process.returncode == 0 else errors
+
+    def stock(self):
+        return self.run(self.settings.stock, [], self.settings.seconds)
+
+    def ours(self, method, spmm_method):
+        options = ["-dll_append", str(self.settings.plugin), "-sptc_all", "-sptc_summary"]
+        options += ["-mat_sptc_method", method, "-mat_sptc_spmm_method", spmm_method]
+        options += [] if method == "csr" else ["-mat_sptc_check"]
+        return self.run("aijsptc", options, 20 * self.settings.seconds)
+
+    def judge(self, expected, methods):
+        """Returns the verdict, whether our kernels ran, and what differs."""
+        status, text = self.ours(*methods)
+        if status is None:
+            return DIFFERENT, False, "it ran out of time"
+        if status != 0:
+            return DIFFERENT, False, text[:1500]
+        reached = products_by_sptc(text) > 0
+        difference = first_difference(expected, text)
+        if not difference:
+            return SAME, reached, ""
+        if first_difference(expected, self.stock()[1]):
+            return "not repeatable", False, ""
+        if reached and not first_difference(expected, self.ours("csr", "csr")[1]):
+            return ROUND_OFF, reached, difference
+        return DIFFERENT, reached, difference
+
+    def verdicts(self):
+        status, expected = self.stock()
+        if status != 0:
+            return {"stock": ("too slow" if status is None else "fails", False, "")}
+        found = {"forced": self.judge(expected, self.settings.methods)}
+        if found["forced"][1]:
+            found["auto"] = self.judge(expected, ("auto", "auto"))
+        return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="as given to prepare.py")
+    parser.add_argument("plugin", type=Path, help="libsptc_petsc.so")
+    parser.add_argument("--methods", nargs=2, default=["sliced", "tiles"], help="SpMV, SpMM")
+    parser.add_argument("--stock", default="aij", help="the type that aijsptc is built on")
+    parser.add_argument("--options", default="", help="more for every run")
+    parser.add_argument("--only", nargs="+", help="the names of the cases to run")
+    parser.add_argument("--least", type=int, default=1, help="cases that must reach our kernels")
+    parser.add_argument("--seconds", type=float, default=2, help="leave out slower cases")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--mpiexec", default="mpiexec")
+    settings = parser.parse_args()
+    settings.folder = settings.folder.resolve()
+    settings.plugin = settings.plugin.resolve()
+    cases = json.loads((settings.folder / "cases.json").read_text())
+    cases = [case for case in cases if not settings.only or case["name"] in settings.only]
+
+    counts = Counter()
+    with ThreadPoolExecutor(settings.jobs) as pool:
+        results = pool.map(lambda case: Runner(settings, case).verdicts(), cases)
+        for number, (case, found) in enumerate(zip(cases, results), 1):
+            for run, (verdict, reached, detail) in found.items():
+                counts[run, verdict, reached] += 1
+                ran = ", by our kernels" if reached else ""
+                print(f"[{number}/{len(cases)}] {case['name']}: {run}: {verdict}{ran}", flush=True)
+                if detail:
+                    print("  " + detail)
+    for (run, verdict, reached), count in sorted(counts.items()):
+        print(f"{count:5} {run}: {verdict}{', by our kernels' if reached else ''}")
+    counted = counts["forced", SAME, True] + counts["forced", ROUND_OFF, True]
+    if any(verdict == DIFFERENT for _, verdict, _ in counts):
+        sys.exit("some cases differ")
+    if counted < settings.least:
+        sys.exit(f"our kernels ran in only {counted} cases")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,4 @@
+// The tests that hold for any scalar and index type of PETSc's.
+#include "plugin/support.hpp"
+
+int main(int argc, char** argv) { return test::run_with_petsc(argc, argv, nullptr); }
