@@ -3,6 +3,7 @@ add_library(sptc_petsc SHARED
   arrays.cpp
   block_product.cpp
   check.cpp
+  cusparse_faults.cpp
   dense/ghost_rows.cpp
   dense/loan.cpp
   dense/multiply.cpp
@@ -12,6 +13,7 @@ add_library(sptc_petsc SHARED
   fences.cpp
   host_vectors.cpp
   identity.cpp
+  kokkos_faults.cpp
   mixed_vectors.cpp
   multigrid/arithmetic.cpp
   multigrid/coarse_inverse.cpp
@@ -47,8 +49,9 @@ add_library(sptc_petsc SHARED
   ts/stepper.cpp
   ts/tssptc.cpp)
 add_library(sptc::petsc ALIAS sptc_petsc)
+# PETSc comes first, since the prefix of Kokkos may hold another.
 target_link_libraries(sptc_petsc PRIVATE
-  $<BUILD_INTERFACE:sptc::sptc> sptc_petsc_dependencies ${CMAKE_DL_LIBS})
+  sptc_petsc_dependencies $<BUILD_INTERFACE:sptc::sptc> ${CMAKE_DL_LIBS})
 target_include_directories(sptc_petsc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

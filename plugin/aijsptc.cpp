@@ -123,6 +123,11 @@ Parent block_parent(Mat A) {
       ->block_parent();
 }
 
+PetscErrorCode find_host_table(const _MatOps** table) {
+  *table = &Hooks<false, false>::block_parent().ops;
+  return Hooks<false, false>::learn_parent();
+}
+
 PetscErrorCode adopt(Mat A, const MatOptions& options) {
   PetscFunctionBegin;
   if (!is_aijsptc(A)) PetscCall(attach(A, std::make_shared<Operator>(options)));

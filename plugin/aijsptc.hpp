@@ -31,6 +31,9 @@ bool is_aijsptc(Mat A);
 /// Of an aijsptc matrix: that of its sequential blocks.
 Parent block_parent(Mat A);
 
+/// The function table of seqaij.
+PetscErrorCode find_host_table(const _MatOps** table);
+
 /// Makes an AIJ matrix an aijsptc one. Leaves alone one that already is, and any other type.
 PetscErrorCode adopt(Mat A, const MatOptions& options);
 

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "arrays.hpp"
+#include "cusparse_faults.hpp"
 #include "events.hpp"
 #include "spaces.hpp"
 #include "staging.hpp"
@@ -135,6 +136,7 @@ PetscErrorCode borrow_from_cusparse(Mat A, detail::Csr* csr) {
 PetscErrorCode parent_product(const Parent& parent, Mat A, bool transposed, Vec x, Vec addend,
                               Vec y) {
   PetscFunctionBegin;
+  if (transposed) PetscCall(before_transposed_product(A, &addend, y));
   if (addend == nullptr) {
     PetscCall((transposed ? parent.ops.multtranspose : parent.ops.mult)(A, x, y));
   } else {

@@ -1,10 +1,19 @@
 #include "derived.hpp"
 
 #include "aijsptc.hpp"
+#include "cusparse_faults.hpp"
+#include "kokkos_faults.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
+
+PetscErrorCode numeric_product(PetscErrorCode (*displaced)(Mat), Mat C) {
+  PetscFunctionBegin;
+  if (is_aijsptc(C)) PetscCall(renew_transposed_factor(block_parent(C), C));
+  PetscCall(displaced(C));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   Heritage heritage;
@@ -14,6 +23,8 @@ PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
     PetscCall(heritage.take_from(factor));
   PetscCall(displaced(C));
   PetscCall(heritage.pass_to(C));
+  PetscCall(note_derived_on_gpu(C));
+  if (SPTC_PETSC_ON_CUSPARSE) PetscCall(wrap<numeric_product>(C->ops->productnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "derived.hpp"
+#include "kokkos_faults.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
@@ -12,12 +13,15 @@ namespace {
 /// The last few blocks to which something was done, as long as they have not changed since.
 class RecentBlocks {
  public:
+  bool has(Mat block) const {
+    return std::any_of(stamps_.begin(), stamps_.end(), [block](const Stamp& stamp) {
+      return stamp.id == object(block)->id && stamp.state == object(block)->state;
+    });
+  }
+
   /// Adds the block. Returns whether it was there already.
   bool note(Mat block) {
-    const auto is_same = [&](const Stamp& stamp) {
-      return stamp.id == object(block)->id && stamp.state == object(block)->state;
-    };
-    if (std::any_of(stamps_.begin(), stamps_.end(), is_same)) return true;
+    if (has(block)) return true;
     stamps_[next_++ % stamps_.size()] = {object(block)->id, object(block)->state};
     return false;
   }
@@ -72,6 +76,8 @@ PetscErrorCode set_values(PetscErrorCode (*displaced)(Mat, Arguments...), Mat A,
 
   PetscFunctionBegin;
   PetscCall(find_parts<Parallel>(A, &parts));
+  if (parts.diagonal != nullptr && !blocks_written.has(parts.diagonal))
+    PetscCall(before_inserting(A));
   PetscCall(begin_writing(parts.diagonal));
   PetscCall(begin_writing(parts.off_diagonal));
   const PetscErrorCode status = displaced(A, arguments...);

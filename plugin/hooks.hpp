@@ -6,10 +6,12 @@
 #include "aijsptc.hpp"
 #include "block_product.hpp"
 #include "check.hpp"
+#include "cusparse_faults.hpp"
 #include "dense/products.hpp"
 #include "derived.hpp"
 #include "fences.hpp"
 #include "host_vectors.hpp"
+#include "kokkos_faults.hpp"
 #include "summary.hpp"
 #include "wrap.hpp"
 
@@ -59,6 +61,7 @@ class Hooks {
     } else {
       PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
     }
+    if constexpr (on_kokkos && !Parallel) replace(&_MatOps::assemblyend, end_block_assembly);
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
     if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);
     if constexpr (OnGpu && !Parallel) {
@@ -79,22 +82,6 @@ class Hooks {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
- private:
-  static constexpr bool on_kokkos = OnGpu && !SPTC_PETSC_ON_CUSPARSE;
-
-  template <auto... Slots>
-  static void replace_deriving(Mat A) {
-    const auto replace = [](auto& entry, auto displaced, auto hook) {
-      if (entry != nullptr && entry == displaced) entry = hook;
-    };
-    (replace((*A->ops).*Slots, parent_.*Slots, deriving<Slots>(parent_.*Slots)), ...);
-  }
-
-  template <auto Slot, class... Arguments>
-  static auto deriving(PetscErrorCode (* /*displaced*/)(Mat, Arguments...)) {
-    return &derive<Slot, Arguments...>;
-  }
-
   static PetscErrorCode learn_parent() {
     const PlainScope plain;
     Mat model = nullptr;
@@ -110,6 +97,22 @@ class Hooks {
         PetscObjectQueryFunction(object(model), "MatRetrieveValues_C", &parent_retrieve_values_));
     PetscCall(MatDestroy(&model));
     PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+ private:
+  static constexpr bool on_kokkos = OnGpu && !SPTC_PETSC_ON_CUSPARSE;
+
+  template <auto... Slots>
+  static void replace_deriving(Mat A) {
+    const auto replace = [](auto& entry, auto displaced, auto hook) {
+      if (entry != nullptr && entry == displaced) entry = hook;
+    };
+    (replace((*A->ops).*Slots, parent_.*Slots, deriving<Slots>(parent_.*Slots)), ...);
+  }
+
+  template <auto Slot, class... Arguments>
+  static auto deriving(PetscErrorCode (* /*displaced*/)(Mat, Arguments...)) {
+    return &derive<Slot, Arguments...>;
   }
 
   /// PETSc's parallel product starts the halo exchange, calls the diagonal block, finishes the
@@ -146,7 +149,9 @@ class Hooks {
   static PetscErrorCode bind_to_host(Mat A, PetscBool bound) {
     PetscFunctionBegin;
     PetscCall(parent_.bindtocpu(A, bound));
-    if (bound == PETSC_FALSE && A->factortype == MAT_FACTOR_NONE) PetscCall(install(A));
+    if (bound == PETSC_TRUE || A->factortype != MAT_FACTOR_NONE) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscCall(note_values_on_host(A));
+    PetscCall(install(A));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
@@ -156,6 +161,13 @@ class Hooks {
     if (mode == MAT_FINAL_ASSEMBLY && installed(A)) PetscCall(attach_blocks(A));
     // A DMDA gives its parallel matrices a view of its own once they are made.
     PetscCall(wrap<view>(A->ops->view));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode end_block_assembly(Mat A, MatAssemblyType mode) {
+    PetscFunctionBegin;
+    if (mode == MAT_FINAL_ASSEMBLY) PetscCall(before_assembling(A));
+    PetscCall(parent_.assemblyend(A, mode));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
@@ -169,12 +181,20 @@ class Hooks {
   /// An operation whose last argument is a matrix made from A; it may be A itself, remade.
   template <auto Slot, class... Arguments>
   static PetscErrorCode derive(Mat A, Arguments... arguments) {
+    constexpr bool transposes = std::is_same_v<decltype(Slot), decltype(&_MatOps::transpose)>;
     Heritage heritage;
 
     PetscFunctionBegin;
     PetscCall(heritage.take_from(A));
-    PetscCall((parent_.*Slot)(A, arguments...));
-    PetscCall(heritage.pass_to(*std::get<sizeof...(Arguments) - 1>(std::tie(arguments...))));
+    const _MatOps* table = &parent_;
+    // aijkokkos takes its empty cache for the transpose of a matrix of order zero.
+    if (transposes && on_kokkos && !Parallel && A->rmap->n + A->cmap->n == 0)
+      PetscCall(find_host_table(&table));
+    PetscCall((table->*Slot)(A, arguments...));
+    Mat derived = *std::get<sizeof...(Arguments) - 1>(std::tie(arguments...));
+    if (transposes) PetscCall(note_values_on_host(derived));
+    PetscCall(heritage.pass_to(derived));
+    if (transposes) PetscCall(note_derived_on_gpu(derived));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
@@ -207,8 +227,10 @@ class Hooks {
 
     PetscFunctionBegin;
     PetscCall(heritage.take_from(Y));
+    const PetscObjectId before = object(Y)->id;
     PetscCall(parent_.axpy(Y, factor, X, structure));
     PetscCall(heritage.pass_to(Y));
+    if (object(Y)->id != before) PetscCall(note_derived_on_gpu(Y));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

@@ -55,7 +55,7 @@ PetscErrorCode make_polynomial(PC pc) {
       static_cast<PetscReal>(0.5 / static_cast<double>(wrapper.degree * wrapper.degree));
   PetscCall(KSPChebyshevEstEigSet(ksp, 0, lowest, 0, 1.1));
   PetscCall(KSPSetFromOptions(ksp));
-  pc->matstate = -1;
+  forget_the_matrix(pc);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

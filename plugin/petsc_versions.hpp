@@ -2,7 +2,9 @@
 // own.
 #pragma once
 
+#include <petsc/private/kspimpl.h>
 #include <petsc/private/matimpl.h>
+#include <petsc/private/pcimpl.h>
 
 #include <Kokkos_Macros.hpp>
 #include <exception>
@@ -67,6 +69,24 @@ inline bool mpi_takes_device_memory() {
   return use_gpu_aware_mpi == PETSC_TRUE;
 #else
   return false;
+#endif
+}
+
+/// -ksp_diagonal_scale, which later releases do not have.
+inline bool scales_its_system([[maybe_unused]] KSP solver) {
+#if PETSC_VERSION_GE(3, 26, 0)
+  return false;
+#else
+  return solver->dscale == PETSC_TRUE;
+#endif
+}
+
+/// Makes the next PCSetUp do its work, though the matrix is the same.
+inline void forget_the_matrix(PC pc) {
+#if PETSC_VERSION_GE(3, 26, 0)
+  pc->matstate.state = -1;
+#else
+  pc->matstate = -1;
 #endif
 }
 

@@ -107,7 +107,7 @@ target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(sptc PUBLIC cxx_std_17)
-set_target_properties(sptc PROPERTIES
+set_target_properties(sptc PROPERTIES UNITY_BUILD_CODE_AFTER_INCLUDE "#undef SPTC_INSTANTIATE"
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 sptc_set_warnings(sptc)
 

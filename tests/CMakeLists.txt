@@ -79,7 +79,8 @@ include(docs/Samples.cmake)
 set(mpi_settings
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-  OPENBLAS_NUM_THREADS=1)
+  OPENBLAS_NUM_THREADS=1
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
 
 # What -malloc_dump prints.
 set(unfreed_memory "[0-9]+ bytes .*[(][)] (at|line)")

@@ -12,7 +12,8 @@ add_executable(sptc-trust-tests
 target_link_libraries(sptc-trust-tests PRIVATE sptc_petsc_test_support)
 sptc_set_warnings(sptc-trust-tests)
 sptc_add_mpi_test(trust "1;2;3" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings})
-if(petsc_features MATCHES "CUDA")
+# aijcusparse by itself gives wrong answers on such a stream.
+if(petsc_features MATCHES "CUDA" AND petsc_features MATCHES "KOKKOS")
   sptc_add_mpi_test(trust-own-stream "1;2" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings}
     -root_device_context_stream_type nonblocking)
 endif()

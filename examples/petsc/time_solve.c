@@ -76,7 +76,11 @@ PetscErrorCode __wrap_KSPSolve(KSP ksp, Vec b, Vec x) {
   if (b == NULL) {
     PetscCall(KSPGetRhs(ksp, &b));
     PetscCall(KSPGetSolution(ksp, &x));
+#if PETSC_VERSION_GE(3, 25, 0)
+    PetscCall(KSPSetDMActive(ksp, KSP_DMACTIVE_ALL, PETSC_FALSE));
+#else
     PetscCall(KSPSetDMActive(ksp, PETSC_FALSE));
+#endif
     PetscCall(AwaitTheTurn(&set_up));
   }
   PetscCall(PetscTimeAdd(&set_up));

@@ -22,24 +22,39 @@ PetscErrorCode multiply_and_assemble(Mat A, bool transposed, Mat B, Mat C) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode numeric_dense_product(Mat C) {
-  Mat A = C->product->A;
-  Mat B = C->product->B;
-  const bool transposed = C->product->type == MATPRODUCT_AtB;
+PetscErrorCode multiply_into(Mat A, bool transposed, Mat B, Mat C) {
   const auto run = [&] { return multiply_and_assemble(A, transposed, B, C); };
   OperatorPtr op;
 
   PetscFunctionBegin;
-  if (!is_aijsptc(A)) {
-    // PETSc keeps this function when the program swaps in a matrix whose type has the same name.
-    PetscCall(MatProductSetFromOptions(C));
-    PetscCall(MatProductSymbolic(C));
-    PetscCall(C->ops->productnumeric(C));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
   PetscCall(get_operator(A, &op));
   PetscCall(wants_check(*op) ? run_checked(*op, A, transposed, B, C, run) : run());
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode numeric_dense_product(Mat C) {
+  const Mat_Product& product = *C->product;
+
+  PetscFunctionBegin;
+  if (is_aijsptc(product.A))
+    PetscFunctionReturn(multiply_into(product.A, product.type == MATPRODUCT_AtB, product.B, C));
+  // PETSc keeps this function when the program swaps in a matrix whose type has the same name.
+  PetscCall(MatProductSetFromOptions(C));
+  PetscCall(MatProductSymbolic(C));
+  PetscCall(C->ops->productnumeric(C));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// A triple product calls these entries of its result, in place of `productnumeric`.
+template <bool Transposed>
+PetscErrorCode last_of_three(PetscErrorCode (*displaced)(Mat, Mat, Mat), Mat A, Mat B, Mat C) {
+  return is_aijsptc(A) ? multiply_into(A, Transposed, B, C) : displaced(A, B, C);
+}
+
+PetscErrorCode no_other_product(Mat A, Mat /*B*/, Mat C) {
+  PetscFunctionBegin;
+  SETERRQ(PetscObjectComm(object(C)), PETSC_ERR_SUP,
+          "sptc: this product was set up for aijsptc, not for %s", object(A)->type_name);
 }
 
 PetscErrorCode symbolic_dense_product(Mat C) {
@@ -63,6 +78,10 @@ PetscErrorCode symbolic_dense_product(Mat C) {
   PetscCall(MatSetUp(C));
   C->ops->productsymbolic = symbolic_dense_product;
   C->ops->productnumeric = numeric_dense_product;
+  auto& entry = transposed ? C->ops->transposematmultnumeric : C->ops->matmultnumeric;
+  if (entry == nullptr) entry = no_other_product;
+  PetscCall(
+      (transposed ? wrap<last_of_three<true>, 16>(entry) : wrap<last_of_three<false>, 16>(entry)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,10 +116,7 @@ PetscErrorCode choose_dense_product(Mat C) {
   if (offered && scalars_are_served) {
     PetscCall(get_operator(A, &op));
     const Method method = op->options().spmm_method;
-    // aijkokkos has no product of its own with a dense matrix.
-    const bool on_gpu = block_parent(A).on_gpu;
-    if (method == Method::csr ? on_gpu && !SPTC_PETSC_ON_CUSPARSE
-                              : on_gpu || method != Method::automatic) {
+    if (block_parent(A).on_gpu || (method != Method::automatic && method != Method::csr)) {
       C->ops->productsymbolic = symbolic_dense_product;
       PetscFunctionReturn(PETSC_SUCCESS);
     }

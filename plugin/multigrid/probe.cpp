@@ -44,7 +44,7 @@ PetscErrorCode find_side_effects(KSP solver, std::string* obstacle) {
   }
   if (solver->numbermonitors > 0) *obstacle = "its solver has a monitor";
   if (solver->presolve != nullptr || solver->postsolve != nullptr || solver->guess != nullptr ||
-      solver->guess_knoll == PETSC_TRUE || solver->dscale == PETSC_TRUE)
+      solver->guess_knoll == PETSC_TRUE || scales_its_system(solver))
     *obstacle = "its solver changes the system or the guess";
   PetscFunctionReturn(PETSC_SUCCESS);
 }

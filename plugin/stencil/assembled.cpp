@@ -96,7 +96,7 @@ PetscErrorCode create_aij(Mat A, bool block, Mat* made) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode update_copy(Mat A, bool block, Mat* lent) {
+PetscErrorCode update_copy(Mat A, bool block, Mat* borrowed) {
   StencilMatrix& matrix = stencil_of(A);
   AssembledCopy& copy = block ? matrix.diagonal_block : matrix.whole;
 
@@ -115,7 +115,7 @@ PetscErrorCode update_copy(Mat A, bool block, Mat* lent) {
   PetscCall(MatPropagateSymmetryOptions(A, copy.matrix));
   copy.version = matrix.version;
   copy.couplings = matrix.pattern.size();
-  *lent = copy.matrix;
+  *borrowed = copy.matrix;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

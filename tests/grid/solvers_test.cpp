@@ -95,7 +95,9 @@ TEST(StencilSolvers, MultigridHasStencilsOnEveryLevel) {
                                           testing::Not(testing::HasSubstr("aij copy"))));
     if (level == 0 || !on_gpu()) continue;
     OK(PCMGGetInterpolation(pc, level, &A));
-    EXPECT_THAT(viewed(A), testing::HasSubstr("aijkokkos"));
+    EXPECT_THAT(
+        viewed(A),
+        testing::HasSubstr(std::string(own_vec_type()) == VECCUDA ? "aijcusparse" : "aijkokkos"));
   }
 }
 

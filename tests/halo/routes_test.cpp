@@ -24,7 +24,7 @@ halo::Partition random_partition(std::mt19937& random) {
   return partition;
 }
 
-constexpr int fields = 2;
+constexpr int field_count = 2;
 
 /// What the part has, or should get, at a point.
 double label(const halo::Partition& partition, int part, halo::Point p, int field) {
@@ -40,9 +40,9 @@ void expect_full_halos(const Exec& exec, const halo::Partition& partition, const
                        unsigned regions) {
   auto executor = sptc::detail::stencil::executor_of(exec);
   executor.emulates = !executor.gpu;
-  const halo::Cargo cargo{sizeof(double), fields};
+  const halo::Cargo cargo{sizeof(double), field_count};
   const auto blank = [&](std::int64_t points) {
-    return to_view<double>(exec, std::vector<double>(points * fields, NAN));
+    return to_view<double>(exec, std::vector<double>(points * field_count, NAN));
   };
   std::vector<halo::Routes> routes;
   std::vector<decltype(blank(0))> ghosts;
@@ -51,13 +51,13 @@ void expect_full_halos(const Exec& exec, const halo::Partition& partition, const
     const halo::Shell& shell = routes.emplace_back(partition, part, depth, regions).ghosts;
     std::vector<double> values;
     for_points(shell.inner, [&](const halo::Point& p) {
-      for (int f = 0; f < fields; ++f) values.push_back(label(partition, part, p, f));
+      for (int f = 0; f < field_count; ++f) values.push_back(label(partition, part, p, f));
     });
     const auto own = to_view<double>(exec, values);
     const auto outbox = blank(points_of(routes.back().sends));
-    const std::int64_t row = fields * shell.inner.extent(0);
+    const std::int64_t row = field_count * shell.inner.extent(0);
     pack(executor, routes.back(), cargo,
-         {own.data(), halo::Strides{fields, row, row * shell.inner.extent(1), 1}},
+         {own.data(), halo::Strides{field_count, row, row * shell.inner.extent(1), 1}},
          {ghosts.emplace_back(blank(shell.count())).data(), shell}, outbox.data());
     sent.push_back(to_vector(outbox));
   }
@@ -66,23 +66,23 @@ void expect_full_halos(const Exec& exec, const halo::Partition& partition, const
     for (const halo::Message& expected : messages_of(routes[part].receives)) {
       for (const halo::Message& message : messages_of(routes[expected.peer].sends)) {
         if (message.peer != part) continue;
-        const auto first = sent[expected.peer].begin() + message.offset * fields;
-        received.insert(received.end(), first, first + message.count * fields);
+        const auto first = sent[expected.peer].begin() + message.offset * field_count;
+        received.insert(received.end(), first, first + message.count * field_count);
       }
-      ASSERT_EQ(received.size(), (expected.offset + expected.count) * fields);
+      ASSERT_EQ(received.size(), (expected.offset + expected.count) * field_count);
     }
     const halo::Shell& shell = routes[part].ghosts;
     const auto inbox = to_view<double>(exec, received);
     unpack(executor, routes[part], cargo, inbox.data(), {ghosts[part].data(), shell});
     const std::vector<double> found = to_vector(ghosts[part]);
-    for (std::int64_t i = 0; i < shell.count() * fields; ++i) {
-      const halo::Point p = shell.point(i / fields);
+    for (std::int64_t i = 0; i < shell.count() * field_count; ++i) {
+      const halo::Point p = shell.point(i / field_count);
       int outside = 0;
       for (int a = 0; a < 3; ++a) outside += p[a] < 0 || p[a] >= shell.inner.end[a] ? 1 : 0;
       if (outside > 1 && regions == halo::only_faces) {
         ASSERT_TRUE(std::isnan(found[i]));
       } else {
-        ASSERT_EQ(found[i], label(partition, part, p, static_cast<int>(i % fields)));
+        ASSERT_EQ(found[i], label(partition, part, p, static_cast<int>(i % field_count)));
       }
     }
   }

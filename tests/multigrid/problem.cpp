@@ -73,7 +73,7 @@ Problem::Problem(const Equation& e, const std::string& text)
   for (OwnedVec* v : {&b, &x}) OK(DMCreateGlobalVector(grid, v->out()));
   OK(KSPSetFromOptions(ksp));
   OK(e.has_guess ? KSPSolve(ksp, b, x) : KSPSetUp(ksp));
-  OK(KSPSetDMActive(ksp, PETSC_FALSE));
+  use_only_the_grid(ksp);
   OK(VecSetRandom(b, nullptr));
 }
 

@@ -29,8 +29,9 @@ def agree(one, other):
     """Words are equal, and numbers equal to five digits or within 1e-10."""
     if one is None or other is None:
         return False
-    parts = [NUMBER.split("".join(line.split())) for line in (one, other)]
-    if parts[0][::2] != parts[1][::2]:
+    parts = [NUMBER.split(line) for line in (one, other)]
+    words = [[text.split() for text in each[::2]] for each in parts]
+    if words[0] != words[1]:
         return False
     pairs = zip(map(float, parts[0][1::2]), map(float, parts[1][1::2]))
     return all(abs(a - b) <= max(1e-5 * abs(a), 1e-10) for a, b in pairs)

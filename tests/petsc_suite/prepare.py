@@ -81,7 +81,9 @@ def cases_of(petsc, source, tests, most_ranks):
 
 def prepare(petsc, source, tests, settings):
     """Returns the cases of one program; none if it does not compile."""
-    build = tests.pop("build", {})
+    # The parser puts the build's keys beside the tests.
+    build = {key: value for key, value in tests.items() if isinstance(value, str)}
+    tests = {name: test for name, test in tests.items() if name.startswith("run")}
     cases = list(cases_of(petsc, source, tests, settings.ranks)) if petsc.can_run(build) else []
     if not cases:
         return []

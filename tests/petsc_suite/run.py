@@ -20,6 +20,8 @@ from pathlib import Path
 from outputs import first_difference, products_by_sptc
 
 SAME, ROUND_OFF, DIFFERENT = "same", "round-off", "DIFFERENT"
+# A change of type drops a preallocation, whichever the new type is.
+BY_ALL = "same by -sptc_all without -mat_type"
 
 
 def with_type(arguments, mat_type):
@@ -70,11 +72,11 @@ class Runner:
     def stock(self):
         return self.run(self.settings.stock, [], self.settings.seconds)
 
-    def ours(self, method, spmm_method):
+    def ours(self, method, spmm_method, mat_type="aijsptc"):
         options = ["-dll_append", str(self.settings.plugin), "-sptc_all", "-sptc_summary"]
         options += ["-mat_sptc_method", method, "-mat_sptc_spmm_method", spmm_method]
         options += [] if method == "csr" else ["-mat_sptc_check"]
-        return self.run("aijsptc", options, 20 * self.settings.seconds)
+        return self.run(mat_type, options, 20 * self.settings.seconds)
 
     def judge(self, expected, methods):
         """Returns the verdict, whether our kernels ran, and what differs."""
@@ -82,6 +84,9 @@ class Runner:
         if status is None:
             return DIFFERENT, False, "it ran out of time"
         if status != 0:
+            again, other = self.ours(*methods, self.settings.stock)
+            if "caused a malloc" in text and again == 0 and not first_difference(expected, other):
+                return BY_ALL, False, ""
             return DIFFERENT, False, text[:1500]
         reached = products_by_sptc(text) > 0
         difference = first_difference(expected, text)
@@ -97,6 +102,8 @@ class Runner:
         status, expected = self.stock()
         if status != 0:
             return {"stock": ("too slow" if status is None else "fails", False, "")}
+        if "PetscInitialize_Common" in expected:
+            return {"stock": ("lists what PETSc loads", False, "")}
         found = {"forced": self.judge(expected, self.settings.methods)}
         if found["forced"][1]:
             found["auto"] = self.judge(expected, ("auto", "auto"))

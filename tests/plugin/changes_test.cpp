@@ -97,6 +97,13 @@ const std::vector<Change> changes{
     {"axpy_subset", [](Mat A) { OK(MatAXPY(A, 2, like(A, square(2)), SUBSET_NONZERO_PATTERN)); }},
     {"axpy_other_pattern",
      [](Mat A) { OK(MatAXPY(A, 2, like(A, square(6)), DIFFERENT_NONZERO_PATTERN)); }},
+    {"new_entries_in_a_sum",
+     [](Mat A) {
+       OK(MatAXPY(A, 2, like(A, square(6)), DIFFERENT_NONZERO_PATTERN));
+       OK(MatZeroRows(A, 1, &row_zero, 1, nullptr, nullptr));
+       OK(MatSetOption(A, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+       set_entry(A, 1, 0);
+     }},
     {"copy",
      [](Mat A) {
        const OwnedMat B = like(A, square(3));
@@ -152,6 +159,14 @@ TEST(Changes, ReachTheTransposeThatPetscKeeps) {
   EXPECT_EQ(product(A, {1, 1}), (Vector{6, 3}));
   OK(MatTranspose(A, MAT_REUSE_MATRIX, T.out()));
   EXPECT_EQ(product(T, {1, 1}), (Vector{1, 8}));
+}
+
+TEST(Changes, ReachAnExplicitTranspose) {
+  const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{1, 2}, {0, 3}}));
+  OK(MatSetOption(A, MAT_FORM_EXPLICIT_TRANSPOSE, PETSC_TRUE));
+  EXPECT_EQ(product(A, {1, 1}, true), (Vector{1, 5}));
+  OK(MatScale(A, 2));
+  EXPECT_EQ(product(A, {1, 1}, true), (Vector{2, 10}));
 }
 
 TEST(Changes, AreSeenByMatGetRow) {

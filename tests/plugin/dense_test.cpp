@@ -135,6 +135,22 @@ TEST(Dense, AReusedResultFollowsValuesPatternAndFactor) {
   }
 }
 
+TEST(Dense, AFactorOfATripleProduct) {
+  const ScopedOptions options("-mat_sptc_spmm_method tiles");
+  const Matrix matrix = with_lengths(std::vector<int>(12, 4), 12);
+  const OwnedMat A = make_mat(MATAIJSPTC, matrix);
+  const OwnedMat plain = make_mat(MATAIJ, matrix);
+  OwnedMat middle;
+  OwnedMat C;
+  OK(MatConvert(plain, MATDENSE, MAT_INITIAL_MATRIX, middle.out()));
+  for (const MatReuse reuse : {MAT_INITIAL_MATRIX, MAT_REUSE_MATRIX})
+    OK(MatMatMatMult(A, middle, plain, reuse, PETSC_DEFAULT, C.out()));
+  EXPECT_THAT(product(C, ramp(12)),
+              testing::Pointwise(testing::DoubleNear(1e-10),
+                                 product(plain, product(plain, product(plain, ramp(12))))));
+  EXPECT_EQ(own_products(A), 2);
+}
+
 TEST(Dense, RanksMayBeEmpty) {
   const ScopedOptions options("-mat_sptc_spmm_method condensed");
   for (const Matrix& matrix :

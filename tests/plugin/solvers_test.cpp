@@ -80,7 +80,7 @@ Solve solve(const char* type, const std::string& options_text, Vectors vectors =
   OK(KSPSolve(ksp, b, x));
   Mat A = nullptr;
   OK(KSPGetOperators(ksp, &A, nullptr));
-  OK(KSPSetDMActive(ksp, PETSC_FALSE));
+  use_only_the_grid(ksp);
   OK(MatScale(A, 1.1));
   OK(KSPSolve(ksp, b, x));
 
@@ -138,7 +138,7 @@ TEST(Solves, MatchAijUnderEveryPreconditioner) {
 }
 
 TEST(Solves, TakeHostVectorsUnderEveryKrylovMethod) {
-  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA and Kokkos";
+  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA";
   for (const std::string ksp :
        {"cg", "bcgs", "minres", "fgmres", "gcr", "pipecg", "tfqmr", "bicg"}) {
     SCOPED_TRACE(ksp);

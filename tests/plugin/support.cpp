@@ -150,6 +150,14 @@ void assemble(Mat A) {
   OK(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
 }
 
+void use_only_the_grid(KSP ksp) {
+#if PETSC_VERSION_GE(3, 25, 0)
+  OK(KSPSetDMActive(ksp, KSP_DMACTIVE_ALL, PETSC_FALSE));
+#else
+  OK(KSPSetDMActive(ksp, PETSC_FALSE));
+#endif
+}
+
 OwnedVec right_vec(Mat A, const Vector& values, VecType type) {
   return make_vec(A, true, values, type);
 }

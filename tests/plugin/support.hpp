@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gmock/gmock.h>
+#include <petscksp.h>
 #include <petscsptc.h>
 
 #include <functional>
@@ -63,6 +64,8 @@ OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns,
 /// New entries may be inserted later.
 OwnedMat make_mat(const char* type, const Matrix& matrix, MPI_Comm comm = PETSC_COMM_WORLD);
 void assemble(Mat A);
+/// The solver's DM is to give it no operator and no right-hand side.
+void use_only_the_grid(KSP ksp);
 
 /// A vector that A multiplies, or one that it gives; on the host if `type` is VECSTANDARD. It
 /// is zero if there are no values.

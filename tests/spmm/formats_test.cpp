@@ -59,11 +59,11 @@ TEST_P(SpmmFormats, CondensedStoresNoPaddingAndMatchedHalfOfIt) {
 
 TEST_P(SpmmFormats, TuneTimesTheMethodsThatSuitTheLayout) {
   const Matrix A = in_blocks(laplacian(9, 8), 3);
-  const std::string by_columns = report_of(A, {Method::tune}).reason;
-  const std::string by_rows = report_of(A, {Method::tune}, false).reason;
-  EXPECT_THAT(by_columns, HasSubstr("sliced"));
-  EXPECT_THAT(by_rows, testing::Not(HasSubstr("sliced")));
-  EXPECT_EQ(by_rows.find("condensed") != std::string::npos, GetParam() == Place::gpu);
+  const std::string for_columns = report_of(A, {Method::tune}).reason;
+  const std::string for_rows = report_of(A, {Method::tune}, false).reason;
+  EXPECT_THAT(for_columns, HasSubstr("sliced"));
+  EXPECT_THAT(for_rows, testing::Not(HasSubstr("sliced")));
+  EXPECT_EQ(for_rows.find("condensed") != std::string::npos, GetParam() == Place::gpu);
 }
 
 TEST_P(SpmmFormats, AutoLeavesAFirstNarrowProductToCsr) {

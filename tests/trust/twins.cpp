@@ -1,6 +1,7 @@
 #include "twins.hpp"
 
 #include <cmath>
+#include <iostream>
 
 namespace test {
 namespace {
@@ -34,6 +35,7 @@ Twins::Twins(MPI_Comm comm, unsigned seed) : comm_(comm), random_(seed) {
   for (int rank = 0; rank < ranks_; ++rank) {
     const int rows = below(5) == 0 ? 0 : 1 + below(40);
     const int columns = square_ ? rows : below(5) == 0 ? 0 : 1 + below(40);
+    has_empty_rank_ = has_empty_rank_ || rows * columns == 0;
     rows_ += rows;
     columns_ += columns;
     if (rank != rank_) continue;
@@ -216,6 +218,9 @@ std::string Twins::change_at_random() {
   while (true) {
     const Change& change = changes[below(static_cast<int>(changes.size()))];
     if (!change.possible) continue;
+    PetscBool verbose = PETSC_FALSE;
+    OK(PetscOptionsHasName(nullptr, nullptr, "-verbose", &verbose));
+    if (verbose == PETSC_TRUE && rank_ == 0) std::cerr << change.name << '\n';
     // PETSc 3.18 corrupts its heap if a parallel matrix from COO gets new entries.
     if (coo_ && !change.keeps_pattern && ranks_ > 1) replace_by_duplicates();
     change.make();
@@ -246,7 +251,6 @@ Scalars Twins::multiply_dense(Mat A, bool transposed, PetscInt width, const Scal
   const PetscInt inputs = transposed ? own_rows_ : own_columns_;
   const PetscInt results = transposed ? own_columns_ : own_rows_;
   if (A == plain_) {
-    // Some releases of PETSc cannot do this if a rank is empty.
     Scalars all;
     for (PetscInt c = 0; c < width; ++c) {
       const Scalars column(x.begin() + c * inputs, x.end());
@@ -271,7 +275,11 @@ Scalars Twins::multiply_dense(Mat A, bool transposed, PetscInt width, const Scal
 
 void Twins::expect_same_random_product() {
   const bool transposed = below(2) == 0;
-  const int form = below(rows_ * columns_ == 0 ? 3 : 4);
+  const std::string several = method_asked(true);
+  const bool by_petsc =
+      PetscDefined(USE_COMPLEX) || (!on_gpu() && (several == "auto" || several == "csr"));
+  // Some releases of PETSc crash in their own product with a dense matrix if a rank is empty.
+  const int form = below(rows_ * columns_ == 0 || (by_petsc && has_empty_rank_) ? 3 : 4);
   const PetscInt width = 1 + below(9);
   const VecType type = below(4) == 0 ? VECSTANDARD : nullptr;
   const Scalars x = draw_values((width + 1) * (rows_ + columns_));

@@ -60,6 +60,7 @@ class Twins {
   PetscInt columns_ = 0;
   PetscInt own_rows_ = 0;
   PetscInt own_columns_ = 0;
+  bool has_empty_rank_ = false;
   bool square_ = false;
   /// Whether Inf and NaN are drawn.
   bool poisoned_ = false;

@@ -1,0 +1,19 @@
+// Keeps aijcusparse from the wrong answers that it gives by itself, in PETSc 3.24 at least. Each of
+// these does nothing to a matrix of another type.
+#pragma once
+
+#include "block_product.hpp"
+
+namespace sptc::plugin {
+
+/// Its MatMultTransposeAdd adds the old y as well as a separate addend. This moves the addend to y.
+/// Its explicit transpose does not follow new values, so this drops that if it is out of date.
+PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y);
+
+/// A sparse product that is reused takes the same old transpose. This makes a new one.
+PetscErrorCode renew_transposed_factor(const Parent& parent, Mat C);
+
+/// For code of aij's that has written the host's values without telling the GPU's copy.
+PetscErrorCode note_values_on_host(Mat A);
+
+}  // namespace sptc::plugin
