@@ -24,18 +24,19 @@ solve() {
   "$build/bin/sptc-solve" "${problem[@]}" -mat_type "$@"
 }
 
-gpu=false
-if petsc_has CUDA && petsc_has KOKKOS_KERNELS; then
-  gpu=true
+stock=
+if petsc_has CUDA && grep -q '^CMAKE_CUDA_COMPILER:' "$build/CMakeCache.txt"; then
+  stock=aijcusparse
+  ! petsc_has KOKKOS_KERNELS || stock=aijkokkos
   [ ${#problem[@]} -gt 0 ] || problem=(-n 96)
   problem+=(-use_gpu_aware_mpi 0)
 elif petsc_has CUDA; then
-  echo "This PETSc has CUDA but not Kokkos Kernels, which sptc needs to reach the GPU; using the host."
+  echo "This PETSc has CUDA, but the Kokkos that was found has not; set Kokkos_ROOT. Using the host."
 fi
 solve aij "$@"
-if $gpu; then solve aijkokkos "$@"; fi
+if [ -n "$stock" ]; then solve "$stock" "$@"; fi
 solve aijsptc -dll_append "$build/lib/libsptc_petsc.so" -report ::ascii_info "$@"
-if ! $gpu && [[ $* != *-mat_sptc_method* ]]; then
+if [ -z "$stock" ] && [[ $* != *-mat_sptc_method* ]]; then
   printf '\nWithout a GPU, aijsptc leaves the products to PETSc. Add -mat_sptc_method strips to run\n'
   printf 'the tensor-core kernel in the emulator, or set PETSC_DIR to a build with CUDA and Kokkos.\n'
 fi

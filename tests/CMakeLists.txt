@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 set(skipped 77)
+set(known_leaks LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
 
 add_library(sptc_test_data STATIC support/matrices.cpp support/reference.cpp)
 target_include_directories(sptc_test_data PUBLIC . ${PROJECT_SOURCE_DIR}/src)
@@ -9,7 +10,8 @@ sptc_set_warnings(sptc_test_data)
 
 function(sptc_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE ${skipped} TIMEOUT 900
+    ENVIRONMENT ${known_leaks})
 endfunction()
 
 find_package(ZLIB REQUIRED)
@@ -75,12 +77,16 @@ endif()
 
 include(docs/Samples.cmake)
 
+find_package(Python3 QUIET COMPONENTS Interpreter)
+if(Python3_FOUND)
+  sptc_add_test(suite-outputs ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/petsc_suite/outputs_test.py)
+endif()
+
 # Lets Open MPI run more ranks than there are cores, and run in a container.
 set(mpi_settings
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_mpi_yield_when_idle=1
-  OPENBLAS_NUM_THREADS=1
-  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+  OPENBLAS_NUM_THREADS=1 ${known_leaks})
 
 # What -malloc_dump prints.
 set(unfreed_memory "[0-9]+ bytes .*[(][)] (at|line)")
@@ -95,8 +101,10 @@ function(sptc_add_mpi_test name counts)
     endif()
     string(REPLACE LAUNCHER "${launcher}" command "${ARGN}")
     sptc_add_test(${name}-${ranks} ${command})
-    set_tests_properties(${name}-${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}"
-      FAIL_REGULAR_EXPRESSION "${unfreed_memory}")
+    set_tests_properties(${name}-${ranks} PROPERTIES PROCESSORS ${ranks} ENVIRONMENT "${mpi_settings}")
+    if(NOT name MATCHES "-errors$")
+      set_tests_properties(${name}-${ranks} PROPERTIES FAIL_REGULAR_EXPRESSION "${unfreed_memory}")
+    endif()
   endforeach()
 endfunction()
 

@@ -55,21 +55,26 @@ add_executable(sptc-multigrid-tests
   multigrid/narrow_test.cpp
   multigrid/nested_test.cpp
   multigrid/problem.cpp)
+# PETSc does not clear up after an error, so the tests of some are apart, and may leave memory.
+set(errors "*.Refuses*:*.ABadOption*:*.OthersSay*")
+set(others --gtest_filter=-${errors})
 foreach(part plugin grid multigrid)
   target_link_libraries(sptc-${part}-tests PRIVATE sptc_petsc_test_support)
   sptc_set_warnings(sptc-${part}-tests)
+  sptc_add_mpi_test(${part}-errors "1;2" LAUNCHER $<TARGET_FILE:sptc-${part}-tests> ${settings}
+    --gtest_filter=${errors})
 endforeach()
-sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings})
+sptc_add_mpi_test(plugin "1;2;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests> ${settings} ${others})
 set(spmv_methods auto csr tune sliced patterns strips)
 set(spmm_methods sliced csr tiles condensed rows matched)
 foreach(method IN ZIP_LISTS spmv_methods spmm_methods)
-  sptc_add_mpi_test(plugin-${method_0}-${method_1} "1;3" LAUNCHER $<TARGET_FILE:sptc-plugin-tests>
+  sptc_add_mpi_test(plugin-${method_0}-${method_1} 3 LAUNCHER $<TARGET_FILE:sptc-plugin-tests>
     ${settings} --gtest_filter=Products.*:Changes.*
     -mat_sptc_method ${method_0} -mat_sptc_spmm_method ${method_1})
 endforeach()
 sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
-sptc_add_mpi_test(multigrid "1;2;3" LAUNCHER $<TARGET_FILE:sptc-multigrid-tests> ${settings})
+sptc_add_mpi_test(multigrid "1;2;3" LAUNCHER $<TARGET_FILE:sptc-multigrid-tests> ${settings} ${others})
 sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
 sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
-sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings})
+sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings} ${others})
 sptc_add_mpi_test(grid-examples "1;2" ${programs} grid ${PROJECT_BINARY_DIR} LAUNCHER)

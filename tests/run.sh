@@ -4,6 +4,6 @@ set -euo pipefail
 # shellcheck source=cmake/set_up.sh
 source "$(dirname "$0")/../cmake/set_up.sh"
 
-install_packages libgtest-dev libgmock-dev
+install_packages libgtest-dev libgmock-dev git ccache
 build_sptc all -DSPTC_BUILD_TESTS=ON "$@"
 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"

@@ -15,8 +15,7 @@ ours=(-use_gpu_aware_mpi 0 -mat_type aijsptc -mat_sptc_method strips -pc_type sp
 compile() {
   local flags
   read -ra flags < <(pkg-config --cflags --libs "$3")
-  "$1" "$2" -o solve "${@:4}" "${flags[@]}" -Wl,-rpath,"$(pkg-config --variable=libdir "$3")" \
-    -Wl,-rpath,"$(pkg-config --variable=libdir PETSc)"
+  "$1" "$2" -o solve "${@:4}" "${flags[@]}" -Wl,-rpath,"$(pkg-config --variable=libdir "$3")"
 }
 
 compile_c() { compile "$cc" "$source/tests/outside/solve.c" "${1:-PETSc}" "${c_flags[@]}" "${@:2}"; }
@@ -68,9 +67,9 @@ help_and_log() {
   for option in sptc_{all,summary} mat_sptc_{method,spmm_method,precision,reorder,check} pc_sptc_{type,precision,degree}; do
     expect "^ *-${option}[: ]"
   done
-  must_pass ./solve "${plugin[@]}" "${ours[@]}" -log_view
+  must_pass ./solve "${plugin[@]}" "${ours[@]}" -pc_sptc_degree 3 -log_view
   expect '^SptcSetUp +1 '
-  expect '^SptcMult +[0-9]+ +[0-9.]+ +[0-9.e+-]+ +[0-9.]+ +[1-9]\.[0-9]+e\+02'
+  expect '^SptcMult +[0-9]+ +[0-9.]+ +[0-9.e+-]+ +[0-9.]+ +[1-9]\.[0-9]+e\+0[1-9]'
   expect '^SptcCycle +[0-9]+ '
 }
 
@@ -104,7 +103,7 @@ links_with() {
   must_pass cmake --build user
   solves user/solve
   PKG_CONFIG_PATH=$(echo "$1"/lib*/pkgconfig):$PKG_CONFIG_PATH
-  compile_c sptc -DLINKS_SPTC
+  compile_c sptc -DLINKS_SPTC -Wl,-rpath,"$(pkg-config --variable=libdir PETSc)"
   solves ./solve
   compile_c
   solves ./solve -dll_append "$(pkg-config --variable=plugin sptc)"

@@ -77,6 +77,11 @@ TEST(Derived, MatricesGetOurKernels) {
       derivation.make(sources[i], MAT_REUSE_MATRIX, derived[i].out());
     }
     expect_same_products(derived[0], derived[1]);
+    // A new pattern, in a matrix that may have been made on a GPU.
+    const PetscInt row = 1;
+    for (Mat each : {Mat{derived[0]}, Mat{derived[1]}})
+      OK(MatZeroRows(each, 1, &row, 0, nullptr, nullptr));
+    expect_same_products(derived[0], derived[1]);
   }
 }
 
