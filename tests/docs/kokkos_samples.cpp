@@ -31,9 +31,8 @@ void diffuse(const Exec& exec, double r, double alpha, const Plane& x, double be
 }
 
 #ifdef SPTC_WITH_HALO
-void exchange(const Exec& exec, MPI_Comm cartesian, int nx, int ny,
-              const Plane& u, const Plane& v, sptc::StencilOperator& inner_op,
-              const sptc::Box& inner_box) {
+void exchange(const Exec& exec, MPI_Comm cartesian, int nx, int ny, const Plane& u, const Plane& v,
+              sptc::StencilOperator& inner_op, const sptc::Box& inner_box) {
 #include "halos-1.inc"
 }
 #endif
