@@ -58,7 +58,7 @@ absurd_sizes() {
   must_pass timeout 5 "$build/bin/sptc-bench" spmv small.mtx
   for input in {rows,columns,entries,array,beyond}.mtx mesh:nodes.msh; do
     must_fail timeout 5 "$build/bin/sptc-bench" spmv "$input"
-    expect "^sptc-bench: .*${input#*:}.*(fit in memory|ends|must be)"
+    expect "^sptc-bench: .*${input#*:}.*(fit in memory|ends|outside the range)"
   done
 }
 

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Compiles the tests and tutorials that ship with PETSc, and lists their cases for run.py."""
 
 import argparse

@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs the cases that prepare.py listed with PETSc's own type, with auto, and with a forced method.
 
 Every product of ours is checked against PETSc's. So if the output differs only where our kernels
