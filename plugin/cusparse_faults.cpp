@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "aijsptc.hpp"
 #include "staging.hpp"
 
 namespace sptc::plugin {
@@ -41,7 +42,7 @@ PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode renew_transposed_factor(const Parent& parent, Mat C) {
+PetscErrorCode renew_transposed_factor(Mat C) {
   const Mat_Product& product = *C->product;
   Mat factor = product.type == MATPRODUCT_AtB   ? product.A
                : product.type == MATPRODUCT_ABt ? product.B
@@ -49,7 +50,7 @@ PetscErrorCode renew_transposed_factor(const Parent& parent, Mat C) {
   std::array<Vec, 2> vectors{};
 
   PetscFunctionBegin;
-  if (factor == nullptr || !parent.on_gpu || !is_cusparse_block(factor) || !is_cusparse_block(C))
+  if (factor == nullptr || !is_cusparse_block(factor) || !is_cusparse_block(C))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(drop_old_transpose(factor));
   if (factor->transupdated == PETSC_TRUE || factor->symmetric == PETSC_BOOL3_TRUE)
@@ -58,7 +59,8 @@ PetscErrorCode renew_transposed_factor(const Parent& parent, Mat C) {
   PetscCall(create_device_vector(factor->rmap->n, &vectors[0]));
   PetscCall(create_device_vector(factor->cmap->n, &vectors[1]));
   const PetscBool wanted = std::exchange(factor->form_explicit_transpose, PETSC_TRUE);
-  PetscCall(parent.ops.multtranspose(factor, vectors[0], vectors[1]));
+  const _MatOps& stock = is_aijsptc(factor) ? block_parent(factor).ops : *factor->ops;
+  PetscCall(stock.multtranspose(factor, vectors[0], vectors[1]));
   factor->form_explicit_transpose = wanted;
   for (Vec& v : vectors) PetscCall(VecDestroy(&v));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,7 +2,7 @@
 // these does nothing to a matrix of another type.
 #pragma once
 
-#include "block_product.hpp"
+#include "petsc_versions.hpp"
 
 namespace sptc::plugin {
 
@@ -11,7 +11,7 @@ namespace sptc::plugin {
 PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y);
 
 /// A sparse product that is reused takes the same old transpose. This makes a new one.
-PetscErrorCode renew_transposed_factor(const Parent& parent, Mat C);
+PetscErrorCode renew_transposed_factor(Mat C);
 
 /// For code of aij's that has written the host's values without telling the GPU's copy.
 PetscErrorCode note_values_on_host(Mat A);

@@ -10,7 +10,7 @@ namespace {
 
 PetscErrorCode numeric_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   PetscFunctionBegin;
-  if (is_aijsptc(C)) PetscCall(renew_transposed_factor(block_parent(C), C));
+  PetscCall(renew_transposed_factor(C));
   PetscCall(displaced(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
