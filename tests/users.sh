@@ -85,6 +85,7 @@ error_on_one_rank() {
 
 another_petsc() {
   local other tried=0
+  [[ $petsc == /usr/* ]] || skip "the libraries that this PETSc needs may clash with the system's"
   for other in /usr/lib/petscdir/petsc*/*/lib/pkgconfig/PETSc*.pc; do
     if [ ! -f "$other" ] || [ "$(pkg-config --variable=prefix "$other")" -ef "$petsc" ]; then continue; fi
     cc=/usr/bin/mpicc compile_c "$other"
