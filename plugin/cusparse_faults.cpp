@@ -5,7 +5,6 @@
 
 #include "aijsptc.hpp"
 #include "staging.hpp"
-#include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -31,26 +30,7 @@ PetscErrorCode drop_old_transpose([[maybe_unused]] Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode merge_blocks(PetscErrorCode (*displaced)(Mat, MatReuse, IS*, Mat*), Mat A,
-                            MatReuse reuse, IS* columns, Mat* merged) {
-  PetscFunctionBegin;
-  PetscCall(displaced(A, reuse, columns, merged));
-  PetscCall(adopt(*merged, MatOptions{{Method::csr}}));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 }  // namespace
-
-PetscErrorCode adopt_mergers(Mat A) {
-  const char* name = "MatMPIAIJGetLocalMatMerge_C";
-  PetscErrorCode (*merge)(Mat, MatReuse, IS*, Mat*) = nullptr;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectQueryFunction(object(A), name, &merge));
-  PetscCall((wrap<merge_blocks, 2>(merge)));
-  PetscCall(PetscObjectComposeFunction(object(A), name, merge));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y) {
   PetscFunctionBegin;

@@ -13,9 +13,6 @@ PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y);
 /// A sparse product that is reused takes the same old transpose. This makes a new one.
 PetscErrorCode renew_transposed_factor(Mat C);
 
-/// In parallel, that factor may be a merger of a matrix's two blocks. This makes it aijsptc too.
-PetscErrorCode adopt_mergers(Mat A);
-
 /// For code of aij's that has written the host's values without telling the GPU's copy.
 PetscErrorCode note_values_on_host(Mat A);
 
