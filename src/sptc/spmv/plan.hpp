@@ -24,7 +24,7 @@ class Plan {
   bool postpones(const Problem& problem, const std::string& device);
 
   /// Chooses, builds or refreshes as needed, and then waits for the space if it did any of that.
-  /// If `auto` finds that its format does not fit in memory, it settles for `csr`.
+  /// If the format does not fit in memory, any method settles for `csr`.
   void prepare(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
                const Vectors& vectors = {});
 
@@ -34,7 +34,7 @@ class Plan {
   /// False if the caller is to run its own product and `count` it.
   bool has_format() const { return !stale() && format_ != nullptr; }
   /// Returns false, with nothing done, if there is no format. With several vectors it may allocate
-  /// work space; if that does not fit, `auto` settles for `csr`.
+  /// work space; if that does not fit, it settles for `csr`.
   bool apply(const Space& space, const Operands& operands);
   void count(const Vectors& vectors = {});
 
@@ -49,7 +49,8 @@ class Plan {
 
   void analyse(const Space& space, const Csr& matrix, const CsrProduct& csr_product,
                const Vectors& vectors);
-  /// Runs a step that allocates. If it throws, `auto` and `tune` settle for `csr`.
+  /// Runs a step that allocates. If it throws, `auto` and `tune` settle for `csr`, and a
+  /// forced method does so if memory ran out.
   void attempt(const std::function<void()>& step);
   void describe_format();
   void describe_csr(const Problem& problem, const std::string& device, const std::string& reason);
