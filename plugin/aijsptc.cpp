@@ -65,6 +65,7 @@ PetscErrorCode create(Mat A) {
   // The old name may be the parent's, for which MatSetType would do nothing.
   PetscCall(PetscObjectChangeTypeName(object(A), nullptr));
   PetscCall(MatSetType(A, parent_type<Parallel>));
+  PetscCall(refuse_nonblocking_stream());
   PetscCall(adopt_with_own_options(A));
   std::optional<std::string> vectors;
   PetscCall(find_option(nullptr, "-vec_type", &vectors));

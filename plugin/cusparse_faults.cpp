@@ -4,7 +4,12 @@
 #include <utility>
 
 #include "aijsptc.hpp"
+#include "derived.hpp"
 #include "staging.hpp"
+#include "wrap.hpp"
+#if SPTC_PETSC_ON_CUSPARSE
+#include <petscdevice_cuda.h>
+#endif
 
 namespace sptc::plugin {
 namespace {
@@ -30,6 +35,39 @@ PetscErrorCode drop_old_transpose([[maybe_unused]] Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode renew_transpose(Mat A) {
+  std::array<Vec, 2> vectors{};
+
+  PetscFunctionBegin;
+  PetscCall(drop_old_transpose(A));
+  if (A->transupdated == PETSC_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
+  // Only a product makes it.
+  PetscCall(create_device_vector(A->rmap->n, &vectors[0]));
+  PetscCall(create_device_vector(A->cmap->n, &vectors[1]));
+  const PetscBool wanted = std::exchange(A->form_explicit_transpose, PETSC_TRUE);
+  const _MatOps& stock = is_aijsptc(A) ? block_parent(A).ops : *A->ops;
+  PetscCall(stock.multtranspose(A, vectors[0], vectors[1]));
+  A->form_explicit_transpose = wanted;
+  for (Vec& v : vectors) PetscCall(VecDestroy(&v));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode merge_blocks(PetscErrorCode (*displaced)(Mat, MatReuse, IS*, Mat*), Mat A,
+                            MatReuse reuse, IS* columns, Mat* merged) {
+  Blocks blocks;
+
+  PetscFunctionBegin;
+  PetscCall(find_blocks(A, &blocks));
+  const bool had_transpose = reuse == MAT_REUSE_MATRIX && (*merged)->transupdated == PETSC_TRUE;
+  // Otherwise it would join the blocks' own transposes, which may be old.
+  const PetscBool wanted = std::exchange(blocks.diagonal->form_explicit_transpose, PETSC_FALSE);
+  const PetscErrorCode status = displaced(A, reuse, columns, merged);
+  blocks.diagonal->form_explicit_transpose = wanted;
+  PetscCall(status);
+  if (had_transpose) PetscCall(renew_transpose(*merged));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
 
 PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y) {
@@ -47,22 +85,37 @@ PetscErrorCode renew_transposed_factor(Mat C) {
   Mat factor = product.type == MATPRODUCT_AtB   ? product.A
                : product.type == MATPRODUCT_ABt ? product.B
                                                 : nullptr;
-  std::array<Vec, 2> vectors{};
 
   PetscFunctionBegin;
-  if (factor == nullptr || !is_cusparse_block(factor) || !is_cusparse_block(C))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(drop_old_transpose(factor));
-  if (factor->transupdated == PETSC_TRUE || factor->symmetric == PETSC_BOOL3_TRUE)
-    PetscFunctionReturn(PETSC_SUCCESS);
-  // Only a product makes it.
-  PetscCall(create_device_vector(factor->rmap->n, &vectors[0]));
-  PetscCall(create_device_vector(factor->cmap->n, &vectors[1]));
-  const PetscBool wanted = std::exchange(factor->form_explicit_transpose, PETSC_TRUE);
-  const _MatOps& stock = is_aijsptc(factor) ? block_parent(factor).ops : *factor->ops;
-  PetscCall(stock.multtranspose(factor, vectors[0], vectors[1]));
-  factor->form_explicit_transpose = wanted;
-  for (Vec& v : vectors) PetscCall(VecDestroy(&v));
+  if (factor != nullptr && is_cusparse_block(factor) && is_cusparse_block(C) &&
+      factor->symmetric != PETSC_BOOL3_TRUE)
+    PetscCall(renew_transpose(factor));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode renew_transposed_mergers(Mat A) {
+  const char* name = "MatMPIAIJGetLocalMatMerge_C";
+  PetscErrorCode (*merge)(Mat, MatReuse, IS*, Mat*) = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction(object(A), name, &merge));
+  PetscCall((wrap<merge_blocks, 2>(merge)));
+  PetscCall(PetscObjectComposeFunction(object(A), name, merge));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode refuse_nonblocking_stream() {
+  PetscFunctionBegin;
+#if SPTC_PETSC_ON_CUSPARSE
+  cudaStream_t stream = nullptr;
+  unsigned flags = 0;
+  PetscCall(PetscGetCurrentCUDAStream(&stream));
+  PetscCallCUDA(cudaStreamGetFlags(stream, &flags));
+  PetscCheck((flags & cudaStreamNonBlocking) == 0, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "sptc: in a PETSc without Kokkos, aijsptc is built on aijcusparse, which gives wrong "
+             "answers on a non-blocking stream; keep the default of "
+             "-root_device_context_stream_type, or use a PETSc with Kokkos");
+#endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

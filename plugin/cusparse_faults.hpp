@@ -1,5 +1,5 @@
-// Keeps aijcusparse from the wrong answers that it gives by itself, in PETSc 3.24 at least. Each of
-// these does nothing to a matrix of another type.
+// Keeps aijcusparse from the wrong answers that it gives by itself, in PETSc 3.24 at least. None of
+// these does anything where our matrices are built on another type.
 #pragma once
 
 #include "petsc_versions.hpp"
@@ -12,6 +12,13 @@ PetscErrorCode before_transposed_product(Mat A, Vec* addend, Vec y);
 
 /// A sparse product that is reused takes the same old transpose. This makes a new one.
 PetscErrorCode renew_transposed_factor(Mat C);
+
+/// In parallel that factor may be a merger of A's two blocks, which is renewed as it is refilled.
+PetscErrorCode renew_transposed_mergers(Mat A);
+
+/// It runs a part of its work on the default stream, so a stream that does not wait for that is an
+/// error.
+PetscErrorCode refuse_nonblocking_stream();
 
 /// For code of aij's that has written the host's values without telling the GPU's copy.
 PetscErrorCode note_values_on_host(Mat A);

@@ -10,8 +10,10 @@ namespace {
 
 PetscErrorCode numeric_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   PetscFunctionBegin;
+  PetscCall(before_reusing(C));
   PetscCall(renew_transposed_factor(C));
   PetscCall(displaced(C));
+  PetscCall(note_derived_on_gpu(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -24,7 +26,7 @@ PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   PetscCall(displaced(C));
   PetscCall(heritage.pass_to(C));
   PetscCall(note_derived_on_gpu(C));
-  if (SPTC_PETSC_ON_CUSPARSE) PetscCall(wrap<numeric_product>(C->ops->productnumeric));
+  if (SPTC_PETSC_ON_GPU) PetscCall(wrap<numeric_product>(C->ops->productnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -36,17 +36,16 @@ class Hooks {
   static PetscErrorCode install(Mat A) {
     PetscFunctionBegin;
     PetscCall(learn_parent());
-    const auto replace = [A](auto slot, auto hook) {
-      if (parent_.*slot != nullptr && (*A->ops).*slot == parent_.*slot) (*A->ops).*slot = hook;
-    };
+    const auto replace = [A](auto slot, auto hook) { replace_entry(A, slot, hook); };
     replace(&_MatOps::mult, mult<false>);
     replace(&_MatOps::multtranspose, mult<true>);
     replace(&_MatOps::multadd, multadd<false>);
     replace(&_MatOps::multtransposeadd, multadd<true>);
     PetscCall(wrap<view>(A->ops->view));
     replace(&_MatOps::destroy, destroy);
-    replace_deriving<&_MatOps::duplicate, &_MatOps::transpose, &_MatOps::permute,
-                     &_MatOps::createsubmatrix, &_MatOps::getmultiprocblock>(A);
+    replace(&_MatOps::transpose, transpose);
+    replace_deriving<&_MatOps::duplicate, &_MatOps::permute, &_MatOps::createsubmatrix,
+                     &_MatOps::getmultiprocblock>(A);
     // GAMG reads its graph row by row.
     if constexpr (on_kokkos) replace_deriving<&_MatOps::creategraph>(A);
     replace(&_MatOps::axpy, axpy);
@@ -64,6 +63,7 @@ class Hooks {
     if constexpr (on_kokkos && !Parallel) replace(&_MatOps::assemblyend, end_block_assembly);
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
     if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);
+    if constexpr (OnGpu && !on_kokkos && Parallel) PetscCall(renew_transposed_mergers(A));
     if constexpr (OnGpu && !Parallel) {
       PetscCall(accept_host_vectors(A));
       if constexpr (!PetscDefined(USE_COMPLEX)) {
@@ -102,12 +102,14 @@ class Hooks {
  private:
   static constexpr bool on_kokkos = OnGpu && !SPTC_PETSC_ON_CUSPARSE;
 
+  template <class Slot, class Hook>
+  static void replace_entry(Mat A, Slot slot, Hook hook) {
+    if (parent_.*slot != nullptr && (*A->ops).*slot == parent_.*slot) (*A->ops).*slot = hook;
+  }
+
   template <auto... Slots>
   static void replace_deriving(Mat A) {
-    const auto replace = [](auto& entry, auto displaced, auto hook) {
-      if (entry != nullptr && entry == displaced) entry = hook;
-    };
-    (replace((*A->ops).*Slots, parent_.*Slots, deriving<Slots>(parent_.*Slots)), ...);
+    (replace_entry(A, Slots, deriving<Slots>(parent_.*Slots)), ...);
   }
 
   template <auto Slot, class... Arguments>
@@ -157,6 +159,8 @@ class Hooks {
 
   static PetscErrorCode end_assembly(Mat A, MatAssemblyType mode) {
     PetscFunctionBegin;
+    // Other ranks' entries are inserted now.
+    if constexpr (on_kokkos) PetscCall(before_inserting(A));
     PetscCall(parent_.assemblyend(A, mode));
     if (mode == MAT_FINAL_ASSEMBLY && installed(A)) PetscCall(attach_blocks(A));
     // A DMDA gives its parallel matrices a view of its own once they are made.
@@ -181,20 +185,27 @@ class Hooks {
   /// An operation whose last argument is a matrix made from A; it may be A itself, remade.
   template <auto Slot, class... Arguments>
   static PetscErrorCode derive(Mat A, Arguments... arguments) {
-    constexpr bool transposes = std::is_same_v<decltype(Slot), decltype(&_MatOps::transpose)>;
     Heritage heritage;
 
     PetscFunctionBegin;
     PetscCall(heritage.take_from(A));
+    PetscCall((parent_.*Slot)(A, arguments...));
+    PetscCall(heritage.pass_to(*std::get<sizeof...(Arguments) - 1>(std::tie(arguments...))));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  static PetscErrorCode transpose(Mat A, MatReuse reuse, Mat* transposed) {
+    Heritage heritage;
     const _MatOps* table = &parent_;
+
+    PetscFunctionBegin;
+    PetscCall(heritage.take_from(A));
     // aijkokkos takes its empty cache for the transpose of a matrix of order zero.
-    if (transposes && on_kokkos && !Parallel && A->rmap->n + A->cmap->n == 0)
-      PetscCall(find_host_table(&table));
-    PetscCall((table->*Slot)(A, arguments...));
-    Mat derived = *std::get<sizeof...(Arguments) - 1>(std::tie(arguments...));
-    if (transposes) PetscCall(note_values_on_host(derived));
-    PetscCall(heritage.pass_to(derived));
-    if (transposes) PetscCall(note_derived_on_gpu(derived));
+    if (on_kokkos && !Parallel && A->rmap->n + A->cmap->n == 0) PetscCall(find_host_table(&table));
+    PetscCall(table->transpose(A, reuse, transposed));
+    PetscCall(note_values_on_host(*transposed));
+    PetscCall(heritage.pass_to(*transposed));
+    PetscCall(note_derived_on_gpu(*transposed));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

@@ -10,10 +10,14 @@ namespace sptc::plugin {
 /// For a sequential or parallel matrix that PETSc has derived from others.
 PetscErrorCode note_derived_on_gpu(Mat A);
 
-/// These move such a block into arrays of PETSc's own, after which it must be assembled. The first
-/// is for the start of insertions into A, which may be parallel; it leaves a product alone, since
-/// one that is reused writes to the old arrays. The second is for a block's final assembly.
+/// Moves the blocks of such a matrix into arrays of PETSc's own, after which it must be assembled.
 PetscErrorCode before_inserting(Mat A);
+
+/// For a block's final assembly. A new pattern ends up in PETSc's arrays. A product that has kept
+/// its pattern returns to those of Kokkos, to which it writes when it is reused.
 PetscErrorCode before_assembling(Mat block);
+
+/// An error if the product's result no longer has the pattern for which it was planned.
+PetscErrorCode before_reusing(Mat C);
 
 }  // namespace sptc::plugin

@@ -85,6 +85,50 @@ TEST(Derived, MatricesGetOurKernels) {
   }
 }
 
+/// From the last rank, so that with several the entry travels.
+void add_entry(Mat A, PetscInt row, PetscInt column) {
+  if (PetscGlobalRank == ranks() - 1) OK(MatSetValue(A, row, column, 3, ADD_VALUES));
+  assemble(A);
+}
+
+TEST(Derived, MatricesTakeEntries) {
+  for (const Derivation& derivation : derivations) {
+    SCOPED_TRACE(derivation.name);
+    const std::array sources{make_mat(MATAIJSPTC, laplacian(30, 1)),
+                             make_mat(MATAIJ, laplacian(30, 1))};
+    std::array<OwnedMat, 2> derived;
+    const auto change_both = [&](const std::function<void(Mat, Mat*)>& change) {
+      for (int i = 0; i < 2; ++i) change(sources[i], derived[i].out());
+      expect_same_products(derived[0], derived[1]);
+    };
+    change_both([&](Mat A, Mat* B) { derivation.make(A, MAT_INITIAL_MATRIX, B); });
+    change_both([](Mat, Mat* B) { add_entry(*B, 1, 1); });
+    if (derivation.reusable) {
+      change_both([&](Mat A, Mat* B) {
+        OK(MatScale(A, 0.5));
+        derivation.make(A, MAT_REUSE_MATRIX, B);
+      });
+    }
+    change_both([](Mat, Mat* B) {
+      PetscInt columns = 0;
+      OK(MatGetSize(*B, nullptr, &columns));
+      if (ranks() > 1) OK(MatSetOption(*B, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
+      add_entry(*B, 0, 4);
+      add_entry(*B, 0, columns - 1);
+    });
+  }
+}
+
+TEST(Derived, RefusesToReuseAProductWithANewPatternOnKokkos) {
+  if (std::string(own_vec_type()) != VECKOKKOS || ranks() > 1) GTEST_SKIP();
+  const OwnedMat A = make_mat(MATAIJSPTC, laplacian(30, 1));
+  OwnedMat B;
+  OK(MatMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, B.out()));
+  add_entry(B, 0, 9);
+  EXPECT_THAT(error_of([&] { return MatMatMult(A, A, MAT_REUSE_MATRIX, PETSC_DEFAULT, B.out()); }),
+              testing::HasSubstr("MAT_INITIAL_MATRIX"));
+}
+
 TEST(Derived, MatricesInheritOptionsGivenUnderAPrefix) {
   const ScopedOptions options("-narrow_mat_sptc_precision bf16");
   const OwnedMat A = make_mat(MATAIJSPTC, sample());
