@@ -60,6 +60,10 @@ absurd_sizes() {
     must_fail timeout 5 "$build/bin/sptc-bench" spmv "$input"
     expect "^sptc-bench: .*${input#*:}.*(fit in memory|ends|outside the range)"
   done
+  for input in spmv={rmat:30,constant:7:1200,variable:5:99999,mesh:cube:20} stencil=box2d:1:900000; do
+    must_fail timeout 5 "$build/bin/sptc-bench" "${input%=*}" "${input#*=}"
+    expect "^sptc-bench: .*${input#*=}.*(fit in memory|too large|2\^31)"
+  done
 }
 
 # solve PLUGIN OPTIONS...

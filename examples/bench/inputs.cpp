@@ -58,13 +58,13 @@ Matrix finite_elements(bool elasticity, std::string source) {
   const bool rcm = take_suffix(source, ":rcm");
   const int levels = take_number(source);
   Mesh mesh = source == "cube" ? random_cube() : read_gmsh(source);
-  for (int level = 0; level < levels; ++level) mesh = refine(mesh);
+  if (levels > 0) mesh = refine(std::move(mesh), levels);
   if (levels < 0) {
     // A refinement multiplies the pairs by 7 to 8, which spares counting them on the last mesh.
     for (std::int64_t entries = 0; entries < class_entries;) {
       entries = vertex_pairs(mesh) * (elasticity ? 9 : 1);
       if (entries >= class_entries) break;
-      mesh = refine(mesh);
+      mesh = refine(std::move(mesh));
       entries *= 6;
     }
   }

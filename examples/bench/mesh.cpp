@@ -1,6 +1,7 @@
 #include "mesh.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 
@@ -79,6 +80,18 @@ void breadth_first(const Graph& graph, std::int32_t start, std::vector<bool>& se
   }
 }
 
+Mesh refine_once(const Mesh& mesh) {
+  const Children children =
+      mesh.corners == 4 ? children_of_tetrahedron() : children_of_hexahedron();
+  Mesh fine{mesh.points, mesh.corners, {}};
+  fine.cells.reserve(8 * mesh.cells.size());
+  Centres centres(fine.points);
+  for (std::size_t at = 0; at < mesh.cells.size(); at += mesh.corners) {
+    for (const unsigned set : children) fine.cells.push_back(centres.of(&mesh.cells[at], set));
+  }
+  return fine;
+}
+
 }  // namespace
 
 Mesh random_cube() {
@@ -88,7 +101,7 @@ Mesh random_cube() {
         {static_cast<double>(v & 1), static_cast<double>(v >> 1 & 1), static_cast<double>(v >> 2)});
   }
   mesh.cells = {0, 1, 3, 7, 0, 1, 5, 7, 0, 2, 3, 7, 0, 2, 6, 7, 0, 4, 5, 7, 0, 4, 6, 7};
-  mesh = refine(refine(refine(mesh)));
+  mesh = refine(std::move(mesh), 3);
   const std::size_t size = mesh.cells.size();
   for (std::size_t at = 0; at < size; at += 4) {
     if (random_factor(at) > 0.6) continue;
@@ -103,17 +116,11 @@ Mesh random_cube() {
   return mesh;
 }
 
-Mesh refine(const Mesh& mesh) {
-  if (mesh.cells.size() > INT32_MAX / 8) throw std::invalid_argument("the mesh would be too large");
-  const Children children =
-      mesh.corners == 4 ? children_of_tetrahedron() : children_of_hexahedron();
-  Mesh fine{mesh.points, mesh.corners, {}};
-  fine.cells.reserve(8 * mesh.cells.size());
-  Centres centres(fine.points);
-  for (std::size_t at = 0; at < mesh.cells.size(); at += mesh.corners) {
-    for (const unsigned set : children) fine.cells.push_back(centres.of(&mesh.cells[at], set));
-  }
-  return fine;
+Mesh refine(Mesh mesh, int levels) {
+  if (static_cast<double>(mesh.cells.size()) * std::pow(8.0, levels) > INT32_MAX)
+    throw std::invalid_argument("the mesh would be too large");
+  for (int level = 0; level < levels; ++level) mesh = refine_once(mesh);
+  return mesh;
 }
 
 Graph vertex_graph(const Mesh& mesh) {

@@ -25,8 +25,9 @@ Mesh read_gmsh(const std::string& path);
 /// A cube cut into tetrahedra by inserting random points, for machines without a mesh file.
 Mesh random_cube();
 
-/// Cuts each cell into eight. New vertices are numbered after the old, as cells first meet them.
-Mesh refine(const Mesh& mesh);
+/// Each level cuts every cell into eight. New vertices are numbered after the old, as cells first
+/// meet them.
+Mesh refine(Mesh mesh, int levels = 1);
 
 Graph vertex_graph(const Mesh& mesh);
 

@@ -49,7 +49,7 @@ TEST(Inputs, GridsHaveTheirEntries) {
 }
 
 TEST(Inputs, ElementsHaveTheEnergiesOfTheUnitCube) {
-  const Mesh bricks = refine(refine(read_gmsh(test::TemporaryFile(unit_brick).path())));
+  const Mesh bricks = refine(read_gmsh(test::TemporaryFile(unit_brick).path()), 2);
   EXPECT_EQ(bricks.points.size(), 125U);
   for (const Mesh& mesh : {bricks, reorder(refine(random_cube()))}) {
     // The mass term adds less than 0.03.

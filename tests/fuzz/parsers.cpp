@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <regex>
 
 #include <sptc/detail/requests.hpp>
+#include <sptc/io/text_reader.hpp>
 
 #include "fuzz/parsers.hpp"
 #include "inputs.hpp"
@@ -37,11 +37,12 @@ void read_mesh(const std::string& path) {
 }
 
 /// A matrix may rightly have two thousand million empty rows, which would take all the time.
-bool may_declare_many_rows(const std::string& bytes) {
-  static const std::regex large(R"(([0-9]{7}|[0-9.][eEdD]\+?0*[6-9]|\+00[6-9]))");
-  std::string text = bytes.substr(0, 4096);
-  text.erase(std::remove(text.begin(), text.end(), '\0'), text.end());
-  return std::regex_search(text, large);
+bool declares_many_rows(const std::string& path) {
+  sptc::detail::TextReader in(path);
+  while (in.next_line()) {
+    if (in.words()[0][0] != '%') return in.number(0, "row count") > 1e5;
+  }
+  return false;
 }
 
 }  // namespace
@@ -61,7 +62,10 @@ int count_parsers_that_accept(const std::string& bytes) {
       require_sound(error.what()[0] != '\0');
     }
   };
-  if (!may_declare_many_rows(bytes)) {
+  bool many_rows = false;
+  attempt([&] { many_rows = declares_many_rows(path); });
+  accepted = 0;
+  if (!many_rows) {
     attempt([&] { read_matrix<double>(path); });
     attempt([&] { read_matrix<std::complex<double>>(path); });
   }
