@@ -6,6 +6,14 @@ if(Kokkos_ENABLE_CUDA)
     message(FATAL_ERROR "This Kokkos was built with Kokkos_ENABLE_COMPILE_AS_CMAKE_LANGUAGE; "
       "sptc needs one built with nvcc_wrapper or Kokkos' compiler launcher")
   endif()
+  # nvcc cannot compile the emulator's kernels. Kokkos' launcher hands it only what depends on
+  # Kokkos; where nvcc_wrapper is the C++ compiler itself, this does the same.
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__CUDACC__ "" SPTC_CXX_IS_NVCC)
+  if(SPTC_CXX_IS_NVCC)
+    set(uses_kokkos $<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:COMPILE_DEFINITIONS>>)
+    add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:${uses_kokkos}>>:--host-only>)
+  endif()
 endif()
 if(Kokkos_CXX_STANDARD GREATER CMAKE_CXX_STANDARD)
   set(CMAKE_CXX_STANDARD ${Kokkos_CXX_STANDARD})

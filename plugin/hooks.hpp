@@ -162,6 +162,7 @@ class Hooks {
     // Other ranks' entries are inserted now.
     if constexpr (on_kokkos) PetscCall(before_inserting(A));
     PetscCall(parent_.assemblyend(A, mode));
+    if (on_kokkos && mode == MAT_FINAL_ASSEMBLY) PetscCall(after_assembling(A));
     if (mode == MAT_FINAL_ASSEMBLY && installed(A)) PetscCall(attach_blocks(A));
     // A DMDA gives its parallel matrices a view of its own once they are made.
     PetscCall(wrap<view>(A->ops->view));
@@ -172,6 +173,7 @@ class Hooks {
     PetscFunctionBegin;
     if (mode == MAT_FINAL_ASSEMBLY) PetscCall(before_assembling(A));
     PetscCall(parent_.assemblyend(A, mode));
+    if (mode == MAT_FINAL_ASSEMBLY) PetscCall(after_assembling(A));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

@@ -12,12 +12,14 @@ constexpr const char* origin_name = "sptc_origin";
 
 /// Kept by a block that was made on the GPU.
 struct Origin {
-  explicit Origin(Mat block) : pattern(block->nonzerostate) {}
+  Origin(Mat block, Mat whole)
+      : pattern(block->nonzerostate), is_product(whole->product != nullptr) {}
   Origin(const Origin&) = delete;
   Origin& operator=(const Origin&) = delete;
   ~Origin() { static_cast<void>(MatDestroy(&set_aside)); }
 
   PetscObjectState pattern;
+  bool is_product;
   bool has_first_arrays = true;
   Mat set_aside = nullptr;  ///< holds those of a product, while entries are inserted
 };
@@ -27,7 +29,7 @@ void swap_arrays(Mat one, Mat other) {
   std::swap(one->spptr, other->spptr);
 }
 
-PetscErrorCode leave_first_arrays(Mat block, Origin& origin, bool for_good) {
+PetscErrorCode leave_first_arrays(Mat block, Origin& origin) {
   const PlainScope plain;
   const _MatOps* host = nullptr;
 
@@ -38,7 +40,7 @@ PetscErrorCode leave_first_arrays(Mat block, Origin& origin, bool for_good) {
   block->assembled = assembled;
   swap_arrays(block, origin.set_aside);
   origin.has_first_arrays = false;
-  if (for_good) PetscCall(MatDestroy(&origin.set_aside));
+  if (!origin.is_product) PetscCall(MatDestroy(&origin.set_aside));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -56,6 +58,7 @@ PetscErrorCode return_to_first_arrays(Mat block, Origin& origin) {
   PetscCall(PetscArraycpy(values, inserted, static_cast<std::size_t>(info.nz_used)));
   PetscCall(MatSeqAIJRestoreArrayWrite(block, &values));
   PetscCall(MatSeqAIJRestoreArrayRead(origin.set_aside, &inserted));
+  PetscCall(MatDestroy(&origin.set_aside));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -85,7 +88,7 @@ PetscErrorCode note_derived_on_gpu(Mat A) {
     // What a sequential aij derives takes new entries.
     if (block == A && earlier == nullptr)
       PetscCall(MatSetOption(A, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
-    PetscCall(keep(object(block), origin_name, new Origin(block)));
+    PetscCall(keep(object(block), origin_name, new Origin(block, A)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -99,7 +102,7 @@ PetscErrorCode before_inserting(Mat A) {
   for (Mat block : {blocks.diagonal, blocks.off_diagonal}) {
     PetscCall(find_origin(block, &origin));
     if (origin != nullptr && origin->has_first_arrays)
-      PetscCall(leave_first_arrays(block, *origin, A->product == nullptr));
+      PetscCall(leave_first_arrays(block, *origin));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -110,16 +113,31 @@ PetscErrorCode before_assembling(Mat block) {
 
   PetscFunctionBegin;
   PetscCall(find_origin(block, &origin));
-  if (origin == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
-  if (origin->pattern == block->nonzerostate) {
-    if (origin->set_aside != nullptr) PetscCall(return_to_first_arrays(block, *origin));
-  } else if (origin->has_first_arrays) {
+  if (origin == nullptr || origin->pattern == block->nonzerostate)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  if (origin->has_first_arrays) {
     // Entries were dropped, and only an assembled matrix can be copied.
     PetscCall(find_host_table(&host));
     PetscCall(host->assemblyend(block, MAT_FINAL_ASSEMBLY));
-    PetscCall(leave_first_arrays(block, *origin, true));
+    PetscCall(leave_first_arrays(block, *origin));
   }
   PetscCall(MatDestroy(&origin->set_aside));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode after_assembling(Mat A) {
+  Blocks blocks;
+  Origin* origin = nullptr;
+
+  PetscFunctionBegin;
+  // The blocks of a parallel product wait for it, since PETSc holds on to their data meanwhile.
+  if (A->product == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(find_blocks(A, &blocks));
+  for (Mat block : {blocks.diagonal, blocks.off_diagonal}) {
+    PetscCall(find_origin(block, &origin));
+    if (origin != nullptr && origin->set_aside != nullptr)
+      PetscCall(return_to_first_arrays(block, *origin));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -140,6 +158,8 @@ PetscErrorCode before_reusing(Mat C) {
                "sptc: entries were added to this product or dropped from it, so on a GPU it cannot "
                "be reused; make it anew, with MAT_INITIAL_MATRIX");
   }
+  // A block may have been assembled by itself.
+  PetscCall(after_assembling(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -13,9 +13,12 @@ PetscErrorCode note_derived_on_gpu(Mat A);
 /// Moves the blocks of such a matrix into arrays of PETSc's own, after which it must be assembled.
 PetscErrorCode before_inserting(Mat A);
 
-/// For a block's final assembly. A new pattern ends up in PETSc's arrays. A product that has kept
-/// its pattern returns to those of Kokkos, to which it writes when it is reused.
+/// For a block's final assembly. A new pattern ends up in PETSc's arrays.
 PetscErrorCode before_assembling(Mat block);
+
+/// A product that has kept its pattern returns to the arrays of Kokkos, to which it writes when it
+/// is reused.
+PetscErrorCode after_assembling(Mat A);
 
 /// An error if the product's result no longer has the pattern for which it was planned.
 PetscErrorCode before_reusing(Mat C);

@@ -5,6 +5,7 @@
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/matimpl.h>
 #include <petsc/private/pcimpl.h>
+#include <petsc/private/tsimpl.h>
 
 #include <Kokkos_Macros.hpp>
 #include <exception>
@@ -87,6 +88,31 @@ inline void forget_the_matrix(PC pc) {
   pc->matstate.state = -1;
 #else
   pc->matstate = -1;
+#endif
+}
+
+/// Whether TSSetResize has been called.
+inline bool may_resize([[maybe_unused]] TS ts) {
+#if PETSC_VERSION_GE(3, 20, 0)
+  return ts->resizesetup != nullptr;
+#else
+  return false;
+#endif
+}
+
+/// The number of the step at which the running TSSolve ends, at the latest.
+inline PetscInt last_step(TS ts) {
+#if PETSC_VERSION_GE(3, 24, 0)
+  if (ts->run_steps < ts->max_steps - ts->start_step) return ts->start_step + ts->run_steps;
+#endif
+  return ts->max_steps;
+}
+
+inline PetscErrorCode get_evaluation_times(TS ts, PetscInt* count, const PetscReal** times) {
+#if PETSC_VERSION_GE(3, 23, 0)
+  return TSGetEvaluationTimes(ts, count, times);
+#else
+  return TSGetTimeSpan(ts, count, times);
 #endif
 }
 

@@ -12,13 +12,17 @@ add_executable(sptc-trust-tests
 target_link_libraries(sptc-trust-tests PRIVATE sptc_petsc_test_support)
 sptc_set_warnings(sptc-trust-tests)
 sptc_add_mpi_test(trust "1;2;3" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings})
-# aijcusparse by itself gives wrong answers on such a stream.
-if(petsc_features MATCHES "CUDA" AND petsc_features MATCHES "KOKKOS")
-  sptc_add_mpi_test(trust-own-stream "1;2" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings}
-    -root_device_context_stream_type nonblocking)
+set(users ${CMAKE_CURRENT_SOURCE_DIR}/users.sh)
+if(SPTC_WITH_CUDA AND petsc_features MATCHES "CUDA")
+  sptc_add_mpi_test(gpu_time 1 ${users} gpu_time ${PROJECT_BINARY_DIR})
+  if(petsc_features MATCHES "KOKKOS")
+    sptc_add_mpi_test(trust-own-stream "1;2" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings}
+      -root_device_context_stream_type nonblocking)
+  else()
+    sptc_add_mpi_test(own_stream_refused 1 ${users} own_stream_refused ${PROJECT_BINARY_DIR})
+  endif()
 endif()
 
-set(users ${CMAKE_CURRENT_SOURCE_DIR}/users.sh)
 foreach(case c fortran petsc4py)
   sptc_add_mpi_test(${case} "1;2" ${users} ${case} ${PROJECT_BINARY_DIR} LAUNCHER)
 endforeach()

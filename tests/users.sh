@@ -73,6 +73,25 @@ help_and_log() {
   expect '^SptcCycle +[0-9]+ '
 }
 
+need_gpu() { nvidia-smi -L >out 2>&1 || skip "there is no GPU"; }
+
+gpu_time() {
+  need_gpu
+  compile_c
+  must_pass ./solve "${plugin[@]}" "${ours[@]}" -pc_type none -ksp_type richardson -ksp_richardson_scale 0.1 \
+    -ksp_max_it 3000 -ksp_rtol 0 -log_view -log_view_gpu_time
+  # The last columns are the GPU's rate, four for copies, and the GPU's share of the flops.
+  expect '^SptcMult .* [1-9][0-9]*( +[0-9]+ +[0-9.e+-]+){2} +100$'
+}
+
+own_stream_refused() {
+  need_gpu
+  compile_c
+  solves ./solve "${plugin[@]}"
+  must_fail ./solve "${plugin[@]}" "${ours[@]}" -root_device_context_stream_type nonblocking
+  expect 'wrong answers on a non-blocking stream'
+}
+
 error_on_one_rank() {
   compile_c
   local good=(./solve "${plugin[@]}" -use_gpu_aware_mpi 0 -mat_type aijsptc) status=0

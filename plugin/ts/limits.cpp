@@ -42,26 +42,16 @@ PetscErrorCode why_stock_steps(TS ts, const char** reason) {
 }
 
 bool has_observers(TS ts) {
-#if PETSC_VERSION_GE(3, 20, 0)
-  if (ts->resizesetup != nullptr) return true;
-#endif
-  return ts->numbermonitors > 0 || ts->poststep != nullptr;
+  return ts->numbermonitors > 0 || ts->poststep != nullptr || may_resize(ts);
 }
 
 PetscErrorCode count_plain_steps(TS ts, PetscInt* count) {
-  PetscInt last = ts->max_steps;
+  const PetscInt last = last_step(ts);
   PetscInt points = 0;
   const PetscReal* times = nullptr;
 
   PetscFunctionBegin;
-#if PETSC_VERSION_GE(3, 24, 0)
-  if (ts->run_steps < last - ts->start_step) last = ts->start_step + ts->run_steps;
-#endif
-#if PETSC_VERSION_GE(3, 23, 0)
-  PetscCall(TSGetEvaluationTimes(ts, &points, &times));
-#else
-  PetscCall(TSGetTimeSpan(ts, &points, &times));
-#endif
+  PetscCall(get_evaluation_times(ts, &points, &times));
   PetscReal horizon = ts->max_time;
   for (PetscInt i = 0; i < points; ++i) {
     if (times[i] > ts->ptime) horizon = std::min(horizon, times[i]);

@@ -1,8 +1,6 @@
 // What a TS's settings allow: our steps at all, and several of them unseen.
 #pragma once
 
-#include <petsc/private/tsimpl.h>
-
 #include "petsc_versions.hpp"
 
 namespace sptc::plugin {

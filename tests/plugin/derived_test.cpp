@@ -101,18 +101,25 @@ TEST(Derived, MatricesTakeEntries) {
       for (int i = 0; i < 2; ++i) change(sources[i], derived[i].out());
       expect_same_products(derived[0], derived[1]);
     };
-    change_both([&](Mat A, Mat* B) { derivation.make(A, MAT_INITIAL_MATRIX, B); });
-    change_both([](Mat, Mat* B) { add_entry(*B, 1, 1); });
-    if (derivation.reusable) {
+    const auto derive_both = [&](MatReuse reuse) {
       change_both([&](Mat A, Mat* B) {
         OK(MatScale(A, 0.5));
-        derivation.make(A, MAT_REUSE_MATRIX, B);
+        derivation.make(A, reuse, B);
+        OK(MatSetOption(*B, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
       });
+    };
+    derive_both(MAT_INITIAL_MATRIX);
+    for (const bool through_the_block : {false, true}) {
+      change_both([&](Mat, Mat* B) {
+        Mat block = nullptr;
+        OK(MatGetDiagonalBlock(*B, &block));
+        add_entry(through_the_block ? block : *B, 1, 1);
+      });
+      if (derivation.reusable) derive_both(MAT_REUSE_MATRIX);
     }
     change_both([](Mat, Mat* B) {
       PetscInt columns = 0;
       OK(MatGetSize(*B, nullptr, &columns));
-      if (ranks() > 1) OK(MatSetOption(*B, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
       add_entry(*B, 0, 4);
       add_entry(*B, 0, columns - 1);
     });

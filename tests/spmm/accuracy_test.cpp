@@ -73,10 +73,9 @@ TEST_P(Spmm, AnyNumberOfVectors) {
 }
 
 TEST_P(Spmm, RealMatrices) {
-  const std::vector<Record> records = expected_results("matrices");
+  const std::vector<Record> records = real_matrices();
   if (records.empty()) GTEST_SKIP() << "SPTC_TEST_DATA names no folder with matrices/expected.tsv";
   for (const Record& record : records) {
-    if (record.at("sum_y").back() == 'i') continue;
     SCOPED_TRACE(record.at("file"));
     const Matrix A = sptc::detail::read_host_csr<double>(record.at("file"));
     expect_both_layouts(A, 3, "T");

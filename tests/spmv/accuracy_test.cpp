@@ -90,10 +90,9 @@ TEST_P(Accuracy, AwkwardMatricesInSinglePrecision) {
 }
 
 TEST_P(Accuracy, RealMatrices) {
-  const std::vector<Record> records = expected_results("matrices");
+  const std::vector<Record> records = real_matrices();
   if (records.empty()) GTEST_SKIP() << "SPTC_TEST_DATA names no folder with matrices/expected.tsv";
   for (const Record& record : records) {
-    if (record.at("sum_y").back() == 'i') continue;
     SCOPED_TRACE(record.at("file"));
     const Matrix A = sptc::detail::read_host_csr<double>(record.at("file"));
     EXPECT_EQ(A.entries(), std::stoll(record.at("entries")));

@@ -51,4 +51,13 @@ inline std::vector<Record> expected_results(const std::string& folder) {
   return records;
 }
 
+/// Those of the folder "matrices", without the complex ones.
+inline std::vector<Record> real_matrices() {
+  std::vector<Record> records;
+  for (const Record& record : expected_results("matrices")) {
+    if (record.at("sum_y").back() != 'i') records.push_back(record);
+  }
+  return records;
+}
+
 }  // namespace test
