@@ -1,11 +1,9 @@
 #include "cusparse_faults.hpp"
 
-#include <array>
 #include <utility>
 
 #include "aijsptc.hpp"
 #include "derived.hpp"
-#include "staging.hpp"
 #include "wrap.hpp"
 #if SPTC_PETSC_ON_CUSPARSE
 #include <petscdevice_cuda.h>
@@ -19,36 +17,56 @@ bool is_cusparse_block(Mat A) {
          !is_bound_to_host(A);
 }
 
-/// Afterwards `transupdated` tells whether there is one.
-PetscErrorCode drop_old_transpose([[maybe_unused]] Mat A) {
+bool is_newer_on_host([[maybe_unused]] Mat A) {
+#if SPTC_PETSC_ON_CUSPARSE
+  return A->offloadmask == PETSC_OFFLOAD_CPU;
+#else
+  return false;
+#endif
+}
+
+/// Afterwards `transupdated` can be trusted.
+PetscErrorCode upload([[maybe_unused]] Mat A) {
   PetscFunctionBegin;
 #if SPTC_PETSC_ON_CUSPARSE
-  // The upload is what marks the transpose.
   const PetscScalar* values = nullptr;
   PetscCall(MatSeqAIJCUSPARSEGetArrayRead(A, &values));
   PetscCall(MatSeqAIJCUSPARSERestoreArrayRead(A, &values));
-  if (A->transupdated == PETSC_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
-  const PetscBool wanted = A->form_explicit_transpose;
-  for (const PetscBool flag : {PETSC_TRUE, PETSC_FALSE, wanted})
-    PetscCall(MatSetOption(A, MAT_FORM_EXPLICIT_TRANSPOSE, flag));
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode drop_old_transpose(Mat A) {
+  PetscFunctionBegin;
+  PetscCall(upload(A));
+  if (A->transupdated == PETSC_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatSetOption(A, MAT_FORM_EXPLICIT_TRANSPOSE, PETSC_FALSE));
+  PetscCall(MatSetOption(A, MAT_FORM_EXPLICIT_TRANSPOSE, PETSC_TRUE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Only the planning of a product does that, so this plans one with a column of zeros.
 PetscErrorCode renew_transpose(Mat A) {
-  std::array<Vec, 2> vectors{};
+  const PlainScope plain;
+  Mat zeros = nullptr;
+  Mat product = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(drop_old_transpose(A));
+  PetscCall(upload(A));
   if (A->transupdated == PETSC_TRUE) PetscFunctionReturn(PETSC_SUCCESS);
-  // Only a product makes it.
-  PetscCall(create_device_vector(A->rmap->n, &vectors[0]));
-  PetscCall(create_device_vector(A->cmap->n, &vectors[1]));
-  const PetscBool wanted = std::exchange(A->form_explicit_transpose, PETSC_TRUE);
-  const _MatOps& stock = is_aijsptc(A) ? block_parent(A).ops : *A->ops;
-  PetscCall(stock.multtranspose(A, vectors[0], vectors[1]));
-  A->form_explicit_transpose = wanted;
-  for (Vec& v : vectors) PetscCall(VecDestroy(&v));
+  PetscCall(MatCreate(PETSC_COMM_SELF, &zeros));
+  PetscCall(MatSetSizes(zeros, A->rmap->n, 1, A->rmap->n, 1));
+  PetscCall(MatSetType(zeros, MATSEQAIJCUSPARSE));
+  PetscCall(MatSeqAIJSetPreallocation(zeros, 0, nullptr));
+  PetscCall(MatAssemblyBegin(zeros, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(zeros, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatProductCreate(A, zeros, nullptr, &product));
+  PetscCall(MatSetOptionsPrefix(product, "sptc_model_"));
+  PetscCall(MatProductSetType(product, MATPRODUCT_AtB));
+  PetscCall(MatProductSetFromOptions(product));
+  PetscCall(MatProductSymbolic(product));
+  PetscCall(MatDestroy(&product));
+  PetscCall(MatDestroy(&zeros));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -116,6 +134,15 @@ PetscErrorCode refuse_nonblocking_stream() {
              "answers on a non-blocking stream; keep the default of "
              "-root_device_context_stream_type, or use a PETSc with Kokkos");
 #endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode zero_newest_values(PetscErrorCode (*displaced)(Mat), Mat A) {
+  const _MatOps* host = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(find_host_table(&host));
+  PetscCall(is_newer_on_host(A) ? host->zeroentries(A) : displaced(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -63,7 +63,9 @@ class Hooks {
     if constexpr (on_kokkos && !Parallel) replace(&_MatOps::assemblyend, end_block_assembly);
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
     if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);
-    if constexpr (OnGpu && !on_kokkos && Parallel) PetscCall(renew_transposed_mergers(A));
+    if constexpr (OnGpu && !on_kokkos)
+      PetscCall((Parallel ? renew_transposed_mergers(A)
+                          : wrap<zero_newest_values, 4>(A->ops->zeroentries)));
     if constexpr (OnGpu && !Parallel) {
       PetscCall(accept_host_vectors(A));
       if constexpr (!PetscDefined(USE_COMPLEX)) {

@@ -80,6 +80,12 @@ const std::vector<Change> changes{
     {"new_entry_far_off", [](Mat A) { set_entry(A, 0, 11); }},
     {"many_entries", add_in_rounds},
     {"zero_entries", [](Mat A) { OK(MatZeroEntries(A)); }},
+    {"zero_entries_of_a_new_pattern",
+     [](Mat A) {
+       set_entry(A, 0, 1);
+       OK(MatZeroEntries(A));
+       set_entry(A, 11, 11);
+     }},
     {"zero_rows", [](Mat A) { OK(MatZeroRows(A, 1, &row_zero, 1, nullptr, nullptr)); }},
     {"zero_rows_columns",
      [](Mat A) { OK(MatZeroRowsColumns(A, 1, &row_zero, 1, nullptr, nullptr)); }},

@@ -106,6 +106,7 @@ TEST(Derived, MatricesTakeEntries) {
         OK(MatScale(A, 0.5));
         derivation.make(A, reuse, B);
         OK(MatSetOption(*B, MAT_NEW_NONZERO_LOCATIONS, PETSC_TRUE));
+        OK(MatSetOption(*B, MAT_NO_OFF_PROC_ENTRIES, PETSC_FALSE));
       });
     };
     derive_both(MAT_INITIAL_MATRIX);
