@@ -18,7 +18,7 @@ PetscErrorCode upload_values(const Parent& parent, Mat A, Vec scratch) {
   Vec made = nullptr;
 
   PetscFunctionBegin;
-  if (scratch == nullptr) PetscCall(create_device_vector(A->rmap->n, &made));
+  if (scratch == nullptr) PetscCall(create_native_vector(true, A->rmap->n, &made));
   PetscCall(parent.ops.getdiagonal(A, scratch != nullptr ? scratch : made));
   PetscCall(VecDestroy(&made));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -28,7 +28,10 @@ PetscErrorCode upload_values(const Parent& parent, Mat A, Vec scratch) {
 PetscErrorCode trial_product(const Parent& parent, Mat A, bool transposed,
                              std::array<Vec, 2>& vectors) {
   PetscFunctionBegin;
-  if (vectors[0] == nullptr) PetscCall(MatCreateVecs(A, &vectors[0], &vectors[1]));
+  if (vectors[0] == nullptr) {
+    PetscCall(create_native_vector(parent.on_gpu, A->cmap->n, &vectors[0]));
+    PetscCall(create_native_vector(parent.on_gpu, A->rmap->n, &vectors[1]));
+  }
   PetscCall(parent_product(parent, A, transposed, vectors[transposed ? 1 : 0], nullptr,
                            vectors[transposed ? 0 : 1]));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -54,11 +54,11 @@ bool is_on_gpu(Vec v) {
          bound == PETSC_FALSE;
 }
 
-PetscErrorCode create_device_vector(PetscInt size, Vec* made) {
+PetscErrorCode create_native_vector(bool on_gpu, PetscInt size, Vec* made) {
   PetscFunctionBegin;
   PetscCall(VecCreate(PETSC_COMM_SELF, made));
   PetscCall(VecSetSizes(*made, size, size));
-  PetscCall(VecSetType(*made, gpu_types.seq_vec));
+  PetscCall(VecSetType(*made, on_gpu ? gpu_types.seq_vec : VECSEQ));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,7 +75,7 @@ PetscErrorCode Staging::replace(Vec* v, bool read) {
   PetscCall(PetscObjectQuery(owner_, name.c_str(), &kept));
   if (kept == nullptr) {
     Vec made = nullptr;
-    PetscCall(create_device_vector(size, &made));
+    PetscCall(create_native_vector(true, size, &made));
     kept = object(made);
     PetscCall(PetscObjectCompose(owner_, name.c_str(), kept));
     PetscCall(VecDestroy(&made));

@@ -14,7 +14,8 @@ bool is_native(Vec v);
 bool is_device_type(std::string_view type);
 bool is_on_gpu(Vec v);
 
-PetscErrorCode create_device_vector(PetscInt size, Vec* made);
+/// For the parent type's own products. MatCreateVecs may give a type that those do not take.
+PetscErrorCode create_native_vector(bool on_gpu, PetscInt size, Vec* made);
 
 /// Serves one operation. The copies stay with the owner, for the next.
 class Staging {

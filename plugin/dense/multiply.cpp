@@ -40,7 +40,7 @@ PetscErrorCode multiply_column(const Parent& parent, const BlockCall& call, Pets
   PetscCall(with_arrays(parent.on_gpu, y, nullptr, x, [&](const Arrays& arrays) {
     return guarded([&] { copy_rows(space, {scalar_bytes, 1, inputs}, from, {arrays.y}); });
   }));
-  PetscCall((call.transposed ? parent.ops.multtranspose : parent.ops.mult)(call.block, x, y));
+  PetscCall(parent_product(parent, call.block, call.transposed, x, nullptr, y));
   PetscCall(with_arrays(parent.on_gpu, y, nullptr, x, [&](const Arrays& arrays) {
     const Dense sums{const_cast<PetscScalar*>(arrays.x)};
     const detail::spmm::Moves all{scalar_bytes, 1, results};
@@ -58,9 +58,7 @@ PetscErrorCode multiply_columns(const Parent& parent, const BlockCall& call) {
   PetscErrorCode status = PETSC_SUCCESS;
 
   PetscFunctionBegin;
-  for (int v = 0; v < 2; ++v)
-    PetscCall(parent.on_gpu ? create_device_vector(sizes[v], &vectors[v])
-                            : VecCreateSeq(PETSC_COMM_SELF, sizes[v], &vectors[v]));
+  for (int v = 0; v < 2; ++v) PetscCall(create_native_vector(parent.on_gpu, sizes[v], &vectors[v]));
   for (PetscInt c = 0; c < call.columns && status == PETSC_SUCCESS; ++c)
     status = multiply_column(parent, call, c, vectors[in], vectors[1 - in]);
   for (Vec& v : vectors) PetscCall(VecDestroy(&v));
