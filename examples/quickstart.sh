@@ -37,6 +37,6 @@ solve aij "$@"
 if [ -n "$stock" ]; then solve "$stock" "$@"; fi
 solve aijsptc -dll_append "$build/lib/libsptc_petsc.so" -report ::ascii_info "$@"
 if [ -z "$stock" ] && [[ $* != *-mat_sptc_method* ]]; then
-  printf '\nWithout a GPU, aijsptc leaves the products to PETSc. Add -mat_sptc_method strips to run\n'
+  printf '\nWithout a GPU, aijsptc gains only where rows repeat. Add -mat_sptc_method strips to run\n'
   printf 'the tensor-core kernel in the emulator, or set PETSC_DIR to a build with CUDA and Kokkos.\n'
 fi

@@ -67,9 +67,6 @@ PetscErrorCode create(Mat A) {
   PetscCall(MatSetType(A, parent_type<Parallel>));
   PetscCall(refuse_nonblocking_stream());
   PetscCall(adopt_with_own_options(A));
-  std::optional<std::string> vectors;
-  PetscCall(find_option(nullptr, "-vec_type", &vectors));
-  if (SPTC_PETSC_ON_GPU && vectors == VECCUDA) PetscCall(MatSetVecType(A, VECCUDA));
   // MatConvert finds these on a new matrix of the type that it is asked for.
   const std::string host_type = Hooks<Parallel, false>::parent_type;
   for (const std::string& from : {host_type, std::string(parent_type<Parallel>)}) {
@@ -130,8 +127,14 @@ PetscErrorCode find_host_table(const _MatOps** table) {
 }
 
 PetscErrorCode adopt(Mat A, const MatOptions& options) {
+  std::optional<std::string> vectors;
+
   PetscFunctionBegin;
-  if (!is_aijsptc(A)) PetscCall(attach(A, std::make_shared<Operator>(options)));
+  if (is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(attach(A, std::make_shared<Operator>(options)));
+  if (!is_aijsptc(A) || !block_parent(A).on_gpu) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(find_option(nullptr, "-vec_type", &vectors));
+  if (vectors == VECCUDA) PetscCall(MatSetVecType(A, VECCUDA));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -183,6 +183,9 @@ class Hooks {
     PetscFunctionBegin;
     if (A->assembled == PETSC_TRUE && installed(A)) PetscCall(attach_blocks(A));
     PetscCall(parent_.getdiagonalblock(A, block));
+    // Block Jacobi takes from it the type of the vectors that stand for local parts.
+    if (on_kokkos && std::string_view(A->defaultvectype) == VECCUDA)
+      PetscCall(MatSetVecType(*block, VECCUDA));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

@@ -2,21 +2,34 @@
 
 #include <petsc/private/vecimpl.h>
 
-#include "staging.hpp"
+#include <algorithm>
+#include <string_view>
+
 #include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
 
-/// Looks through an operation's arguments; a count precedes any array of vectors.
-struct HostOperands {
-  bool all_native = true;
+/// The name of its type without "seq" or "mpi".
+std::string_view kind_of(Vec v) {
+  const std::string_view type = object(v)->type_name;
+  return type.substr(std::min<std::size_t>(3, type.size()));
+}
+
+bool are_alike(Vec one, Vec other) { return kind_of(one) == kind_of(other); }
+
+/// Looks through an operation's arguments. The first is the vector whose operation it is, and a
+/// count precedes any array of vectors.
+struct VectorOperands {
+  Vec first = nullptr;
+  bool all_alike = true;
   PetscInt count = 0;
 
   template <class Argument>
   void see(Argument argument) {
     if constexpr (std::is_same_v<Argument, Vec>) {
-      all_native = all_native && is_native(argument);
+      if (first == nullptr) first = argument;
+      all_alike = all_alike && (argument == first || are_alike(first, argument));
     } else if constexpr (std::is_same_v<Argument, PetscInt>) {
       count = argument;
     } else if constexpr (std::is_convertible_v<Argument, const Vec*>) {
@@ -30,15 +43,15 @@ _VecOps host_ops{};
 
 template <bool Parallel, auto Slot, class... Arguments>
 PetscErrorCode on_either(PetscErrorCode (*displaced)(Arguments...), Arguments... arguments) {
-  HostOperands operands;
+  VectorOperands operands;
   (operands.see(arguments), ...);
-  return (operands.all_native ? displaced : host_ops<Parallel>.*Slot)(arguments...);
+  return (operands.all_alike ? displaced : host_ops<Parallel>.*Slot)(arguments...);
 }
 
 template <bool Parallel, auto Slot, class... Arguments>
 PetscErrorCode wrap_operation(PetscErrorCode (*&entry)(Arguments...)) {
   // The options of each operation choose among very few functions.
-  return wrap<on_either<Parallel, Slot, Arguments...>, 4>(entry);
+  return wrap<on_either<Parallel, Slot, Arguments...>, 8>(entry);
 }
 
 template <bool Parallel, auto... Slots>
@@ -53,19 +66,19 @@ PetscErrorCode wrap_operations(Vec v) {
 PetscErrorCode dot_and_norm(PetscErrorCode (*displaced)(Vec, Vec, PetscScalar*, PetscScalar*),
                             Vec s, Vec t, PetscScalar* dot, PetscScalar* norm_squared) {
   PetscFunctionBegin;
-  if (is_native(t)) PetscFunctionReturn(displaced(s, t, dot, norm_squared));
+  if (are_alike(s, t)) PetscFunctionReturn(displaced(s, t, dot, norm_squared));
   PetscCall(s->ops->dot(s, t, dot));
   PetscCall(t->ops->dot(t, t, norm_squared));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// VecGetLocalVector for a Kokkos vector, given a host vector to stand for its local part.
+/// VecGetLocalVector, given a vector of another kind to stand for the local part.
 template <bool Writable>
 PetscErrorCode lend(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local) {
   PetscScalar* array = nullptr;
 
   PetscFunctionBegin;
-  if (is_native(local)) PetscFunctionReturn(displaced(v, local));
+  if (are_alike(v, local)) PetscFunctionReturn(displaced(v, local));
   PetscCall(Writable ? VecGetArray(v, &array)
                      : VecGetArrayRead(v, const_cast<const PetscScalar**>(&array)));
   PetscCall(VecPlaceArray(local, array));
@@ -90,9 +103,9 @@ PetscErrorCode place_array(PetscErrorCode (*displaced)(Vec, const PetscScalar*),
 template <bool Writable>
 PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local) {
   PetscFunctionBegin;
-  if (is_native(local)) {
+  if (are_alike(v, local)) {
     PetscCall(displaced(v, local));
-    PetscCall(wrap<place_array>(local->ops->placearray));
+    if (kind_of(local) == VECKOKKOS) PetscCall(wrap<place_array>(local->ops->placearray));
   } else {
     PetscCall(VecResetArray(local));
     PetscCall(Writable ? VecRestoreArray(v, nullptr) : VecRestoreArrayRead(v, nullptr));
@@ -108,7 +121,7 @@ template <bool Parallel>
 PetscErrorCode duplicate_vector(PetscErrorCode (*displaced)(Vec, Vec*), Vec v, Vec* made) {
   PetscFunctionBegin;
   PetscCall(displaced(v, made));
-  if (is_native(*made)) PetscCall(accept_host_operands<Parallel>(*made));
+  if (are_alike(v, *made)) PetscCall(accept_host_operands<Parallel>(*made));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -139,8 +152,7 @@ PetscErrorCode accept_host_operands(Vec v) {
                        &Ops::dot, &Ops::tdot, &Ops::mdot, &Ops::mtdot, &Ops::dot_local,
                        &Ops::tdot_local, &Ops::mdot_local, &Ops::mtdot_local>(v)));
   PetscCall(wrap<dot_and_norm>(v->ops->dotnorm2));
-  if (SPTC_PETSC_ON_CUSPARSE)
-    PetscFunctionReturn((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
+  if (kind_of(v) == VECCUDA) PetscCall((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
   PetscCall(wrap<lend<true>>(v->ops->getlocalvector));
   PetscCall(wrap<lend<false>>(v->ops->getlocalvectorread));
   PetscCall(wrap<take_back<true>>(v->ops->restorelocalvector));
@@ -166,6 +178,9 @@ PetscErrorCode register_mixed_vector_support() {
   PetscCall(VecInitializePackage());
   PetscCall(register_again<false>(gpu_types.seq_vec));
   PetscCall(register_again<true>(gpu_types.mpi_vec));
+  if (SPTC_PETSC_ON_CUSPARSE) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(register_again<false>(VECSEQCUDA));
+  PetscCall(register_again<true>(VECMPICUDA));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

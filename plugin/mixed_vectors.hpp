@@ -1,5 +1,5 @@
-// A program's own host vectors meet the Kokkos vectors that solvers get from an aijsptc matrix.
-// PETSc's Kokkos vectors crash on such an operand; here they fall back to the host's arithmetic.
+// A program's own vectors meet those that solvers get from an aijsptc matrix. PETSc's vectors on
+// the GPU crash on an operand of another kind; here they fall back to the host's arithmetic.
 #pragma once
 
 #include "petsc_versions.hpp"

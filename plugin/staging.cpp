@@ -36,12 +36,13 @@ PetscErrorCode copy_local(Vec from, Vec to) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-}  // namespace
-
+/// Whether it has the type of those matrices' vectors.
 bool is_native(Vec v) {
   const std::string_view type = object(v)->type_name;
   return type == gpu_types.seq_vec || type == gpu_types.mpi_vec;
 }
+
+}  // namespace
 
 bool is_device_type(std::string_view type) {
   return SPTC_PETSC_ON_GPU && (type.find(VECKOKKOS) != std::string_view::npos ||

@@ -8,8 +8,6 @@
 
 namespace sptc::plugin {
 
-/// Whether it has the type of those matrices' vectors.
-bool is_native(Vec v);
 /// Whether vectors of this type live on the GPU, native or not.
 bool is_device_type(std::string_view type);
 bool is_on_gpu(Vec v);

@@ -1,5 +1,6 @@
 // MatSetValues and assembly for stencilsptc. Until it is assembled, a coupling that was touched has
 // a value for each point.
+#include <algorithm>
 #include <numeric>
 
 #include "ranks.hpp"

@@ -1,5 +1,7 @@
 #include "stencil/exchange.hpp"
 
+#include <algorithm>
+
 namespace sptc::plugin {
 
 namespace halo = detail::halo;

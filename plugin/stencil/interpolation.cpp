@@ -17,11 +17,15 @@ PetscErrorCode interpolate_on_gpu(PetscErrorCode (*displaced)(DM, DM, Mat*, Vec*
                         is_device_type(coarse->vectype);
 
   PetscFunctionBegin;
-  if (converts) PetscCall(DMSetMatType(coarse, gpu_types.mat));
-  const PetscErrorCode status = displaced(coarse, fine, interpolation, scaling);
-  if (converts) PetscCall(DMSetMatType(coarse, type.c_str()));
+  if (!converts) PetscFunctionReturn(displaced(coarse, fine, interpolation, scaling));
+  PetscCall(DMSetMatType(coarse, gpu_types.mat));
+  const PetscErrorCode status = displaced(coarse, fine, interpolation, nullptr);
+  PetscCall(DMSetMatType(coarse, type.c_str()));
   PetscCall(status);
-  if (converts) PetscCall(adopt(*interpolation, {}));
+  // The scaling takes a product, for which the stock type may not take the DM's vectors.
+  PetscCall(adopt(*interpolation, {}));
+  if (scaling != nullptr)
+    PetscCall(DMCreateInterpolationScale(coarse, fine, *interpolation, scaling));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,6 +1,8 @@
 // Products with a stencilsptc matrix: the halo travels while the interior is worked out.
 #include <petsc/private/vecimpl.h>
 
+#include <algorithm>
+
 #include "check.hpp"
 #include "events.hpp"
 #include "narrowing.hpp"

@@ -1,5 +1,6 @@
 #include "ts/limits.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "stencil/matrix.hpp"

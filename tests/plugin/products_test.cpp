@@ -31,9 +31,13 @@ TEST(Products, KeepCudaVectorsOnTheGpu) {
   const Matrix matrix = with_lengths(std::vector<int>(40, 9), 31);
   const ScopedOptions options("-vec_type cuda");
   const OwnedMat A = make_mat(MATAIJSPTC, matrix);
-  VecType type = nullptr;
-  OK(MatGetVecType(A, &type));
-  EXPECT_STREQ(type, VECCUDA);
+  OwnedMat derived;
+  OK(MatTransposeMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, derived.out()));
+  for (Mat each : {Mat{A}, Mat{derived}}) {
+    VecType type = nullptr;
+    OK(MatGetVecType(each, &type));
+    EXPECT_STREQ(type, VECCUDA);
+  }
   expect_same_products(A, make_mat(MATAIJ, matrix), VECCUDA);
   EXPECT_THAT(viewed(A), testing::Not(testing::HasSubstr("copied vectors")));
 }
@@ -53,6 +57,28 @@ TEST(Vectors, FromTheMatrixMixWithHostOnes) {
   OK(VecPointwiseMult(ours, ours, host));
   OK(VecSwap(ours, host));
   EXPECT_EQ(gathered(host), (Vector{0, 0, -10}));
+}
+
+TEST(Vectors, OfAnyKindMixAndLendTheirLocalParts) {
+  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA";
+  const OwnedMat A = make_mat(MATAIJSPTC, identity(4));
+  PetscInt rows = 0;
+  OK(MatGetLocalSize(A, &rows, nullptr));
+  const std::array<VecType, 3> kinds{VECSTANDARD, VECCUDA, own_vec_type()};
+  for (VecType local_kind : kinds) {
+    OwnedVec local;
+    OK(VecCreate(PETSC_COMM_SELF, local.out()));
+    OK(VecSetSizes(local, rows, rows));
+    OK(VecSetType(local, local_kind));
+    for (VecType kind : kinds) {
+      const OwnedVec v = left_vec(A, {1, 2, 3, 4}, kind);
+      OK(VecAXPY(v, 2, left_vec(A, {1, 1, 1, 1}, local_kind)));
+      OK(VecGetLocalVector(v, local));
+      OK(VecScale(local, 2));
+      OK(VecRestoreLocalVector(v, local));
+      EXPECT_EQ(gathered(v), (Vector{6, 8, 10, 12})) << kind << " with " << local_kind;
+    }
+  }
 }
 
 TEST(Products, OverwriteAnOldNan) {

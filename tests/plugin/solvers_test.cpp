@@ -137,6 +137,18 @@ TEST(Solves, MatchAijUnderEveryPreconditioner) {
   }
 }
 
+TEST(Solves, TakeCudaVectorsOnKokkos) {
+  if (std::string(own_vec_type()) != VECKOKKOS) GTEST_SKIP() << "needs a PETSc with Kokkos";
+  for (const std::string& pc : preconditioners()) {
+    SCOPED_TRACE(pc);
+    const Solve plain = solve(MATAIJ, "-pc_type " + pc);
+    expect_alike(solve(MATAIJSPTC, "-vec_type cuda -pc_type " + pc), plain);
+    expect_alike(
+        solve(MATAIJSPTC, "-vec_type cuda -pc_type sptc -pc_sptc_type " + pc, Vectors::host),
+        plain);
+  }
+}
+
 TEST(Solves, TakeHostVectorsUnderEveryKrylovMethod) {
   if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA";
   for (const std::string ksp :
