@@ -77,10 +77,12 @@ class Sptc(CMakePackage, CudaPackage):
     )
 
     def kokkos_options(self) -> list[str]:
-        return [
-            self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx),
-            self.define("CMAKE_CXX_STANDARD", self.spec["kokkos"].variants["cxxstd"].value),
-        ]
+        standard = self.spec["kokkos"].variants["cxxstd"].value
+        options = [self.define("CMAKE_CXX_STANDARD", standard)]
+        # An external Kokkos has no such dependency, and brings its own compiler launcher.
+        if self.spec.satisfies("^kokkos-nvcc-wrapper"):
+            options.append(self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx))
+        return options
 
     def cmake_args(self) -> list[str]:
         options = [
