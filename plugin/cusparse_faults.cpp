@@ -45,7 +45,7 @@ PetscErrorCode drop_old_transpose(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// Only the planning of a product does that, so this plans one with a column of zeros.
+/// PETSc renews it only when it plans a product, so this plans one with a column of zeros.
 PetscErrorCode renew_transpose(Mat A) {
   const PlainScope plain;
   Mat zeros = nullptr;

@@ -114,14 +114,14 @@ PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local
 }
 
 template <bool Parallel>
-PetscErrorCode accept_host_operands(Vec v);
+PetscErrorCode accept_any_operands(Vec v);
 
 /// A cuda vector's duplicate starts from a table of its own.
 template <bool Parallel>
 PetscErrorCode duplicate_vector(PetscErrorCode (*displaced)(Vec, Vec*), Vec v, Vec* made) {
   PetscFunctionBegin;
   PetscCall(displaced(v, made));
-  if (are_alike(v, *made)) PetscCall(accept_host_operands<Parallel>(*made));
+  if (are_alike(v, *made)) PetscCall(accept_any_operands<Parallel>(*made));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -137,12 +137,12 @@ PetscErrorCode create_vector(PetscErrorCode (*displaced)(Vec), Vec v) {
     PetscCall(VecDestroy(&model));
   }
   PetscCall(displaced(v));
-  PetscCall(accept_host_operands<Parallel>(v));
+  PetscCall(accept_any_operands<Parallel>(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 template <bool Parallel>
-PetscErrorCode accept_host_operands(Vec v) {
+PetscErrorCode accept_any_operands(Vec v) {
   using Ops = _VecOps;
 
   PetscFunctionBegin;
