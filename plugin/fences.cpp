@@ -94,9 +94,8 @@ PetscErrorCode get_block_row(PetscErrorCode (*displaced)(Mat, PetscInt, PetscInt
                                                          PetscScalar**),
                              Mat block, PetscInt row, PetscInt* length, PetscInt** columns,
                              PetscScalar** values) {
-  // Without the values, it does not matter where they are.
-  if (values != nullptr && !blocks_read.note(block))
-    return displaced(block, row, length, columns, values);
+  // Even without the values: PETSc relies on this to fetch them, before it reads the host's array.
+  if (!blocks_read.note(block)) return displaced(block, row, length, columns, values);
   const PetscObjectState pattern = block->nonzerostate;
   block->nonzerostate |= disguise;
   const PetscErrorCode status = displaced(block, row, length, columns, values);

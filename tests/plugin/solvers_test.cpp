@@ -171,6 +171,33 @@ TEST(Solves, RunEveryLevelOnOurKernels) {
   }
 }
 
+/// What GAMG's finest interpolation makes of a ramp, for a matrix of blocks that is a product, and
+/// so has its values on the GPU alone if there is one.
+Vector interpolated_by_gamg(const char* type) {
+  const ScopedOptions options("-pc_type gamg -pc_gamg_threshold 0.2 -pc_gamg_agg_nsmooths 0");
+  const OwnedMat A = make_mat(type, in_blocks(laplacian(12, 12), 2));
+  OwnedMat square;
+  OK(MatMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, square.out()));
+  OK(MatSetBlockSize(square, 2));
+  Owned<PC, PCDestroy> pc;
+  OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
+  OK(PCSetOperators(pc, square, square));
+  OK(PCSetFromOptions(pc));
+  OK(PCSetUp(pc));
+  Mat interpolation = nullptr;
+  PetscInt levels = 0;
+  PetscInt columns = 0;
+  OK(PCMGGetLevels(pc, &levels));
+  OK(PCMGGetInterpolation(pc, levels - 1, &interpolation));
+  OK(MatGetSize(interpolation, nullptr, &columns));
+  return product(interpolation, ramp(columns));
+}
+
+TEST(Solves, CoarsenBlocksByTheirNewestValues) {
+  EXPECT_THAT(interpolated_by_gamg(MATAIJSPTC),
+              testing::Pointwise(testing::DoubleNear(1e-10), interpolated_by_gamg(MATAIJ)));
+}
+
 TEST(Wrapper, ChangesNothingAtFullPrecision) {
   for (const std::string& pc : preconditioners()) {
     SCOPED_TRACE(pc);
