@@ -11,8 +11,10 @@ add_library(sptc_petsc SHARED
   derived.cpp
   events.cpp
   fences.cpp
+  host_products.cpp
   host_vectors.cpp
   identity.cpp
+  inherited.cpp
   kokkos_faults.cpp
   mixed_vectors.cpp
   multigrid/arithmetic.cpp

@@ -2,6 +2,7 @@
 
 #include "aijsptc.hpp"
 #include "cusparse_faults.hpp"
+#include "host_products.hpp"
 #include "kokkos_faults.hpp"
 #include "wrap.hpp"
 
@@ -26,6 +27,7 @@ PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   PetscCall(displaced(C));
   PetscCall(heritage.pass_to(C));
   PetscCall(note_derived_on_gpu(C));
+  if (is_on_kokkos(C)) let_it_end_a_triple_product(C);
   if (SPTC_PETSC_ON_GPU) PetscCall(wrap<numeric_product>(C->ops->productnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -45,6 +47,36 @@ PetscErrorCode Heritage::pass_to(Mat derived) const {
   PetscFunctionBegin;
   if (!operator_ || derived == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(derived == source_ ? attach(derived, operator_) : adopt(derived, operator_->options()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+Traits::Traits(Mat A, bool transposed)
+    : source_(A),
+      row_block_((transposed ? A->cmap : A->rmap)->bs),
+      column_block_((transposed ? A->rmap : A->cmap)->bs),
+      name_(object(A)->name != nullptr ? object(A)->name : ""),
+      prefix_(object(A)->prefix != nullptr ? object(A)->prefix : "") {}
+
+PetscErrorCode Traits::give_to(Mat derived) const {
+  PetscFunctionBegin;
+  if (row_block_ > 1 || column_block_ > 1)
+    PetscCall(MatSetBlockSizes(derived, PetscAbsInt(row_block_), PetscAbsInt(column_block_)));
+  if (derived != source_) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!name_.empty()) PetscCall(PetscObjectSetName(object(derived), name_.c_str()));
+  if (!prefix_.empty()) PetscCall(MatSetOptionsPrefix(derived, prefix_.c_str()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode duplicate_unassembled(Mat A, Mat* duplicate) {
+  Heritage heritage;
+
+  PetscFunctionBegin;
+  PetscCall(heritage.take_from(A));
+  PetscCall(MatCreate(PetscObjectComm(object(A)), duplicate));
+  PetscCall(MatSetLayouts(*duplicate, A->rmap, A->cmap));
+  PetscCall(MatSetType(*duplicate, object(A)->type_name));
+  PetscCall(heritage.pass_to(*duplicate));
+  PetscCall(MatSetUp(*duplicate));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,6 +118,10 @@ PetscErrorCode blocks_of(Mat A, Blocks* blocks) {
   PetscCall(find_blocks(A, blocks));
   if (blocks->diagonal != A) PetscCall(attach_blocks(A));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+std::string product_name(const std::string& first_type, const std::string& second_type) {
+  return "MatProductSetFromOptions_" + first_type + "_" + second_type + "_C";
 }
 
 PetscErrorCode adopt_after_symbolic_product(Mat C) {

@@ -10,7 +10,9 @@
 #include "dense/products.hpp"
 #include "derived.hpp"
 #include "fences.hpp"
+#include "host_products.hpp"
 #include "host_vectors.hpp"
+#include "inherited.hpp"
 #include "kokkos_faults.hpp"
 #include "summary.hpp"
 #include "wrap.hpp"
@@ -44,8 +46,9 @@ class Hooks {
     PetscCall(wrap<view>(A->ops->view));
     replace(&_MatOps::destroy, destroy);
     replace(&_MatOps::transpose, transpose);
-    replace_deriving<&_MatOps::duplicate, &_MatOps::permute, &_MatOps::createsubmatrix,
-                     &_MatOps::getmultiprocblock>(A);
+    replace(&_MatOps::duplicate, duplicate);
+    replace(&_MatOps::getmultiprocblock, get_block_of_ranks);
+    replace_deriving<&_MatOps::permute, &_MatOps::createsubmatrix>(A);
     // GAMG reads its graph row by row.
     if constexpr (on_kokkos) replace_deriving<&_MatOps::creategraph>(A);
     replace(&_MatOps::axpy, axpy);
@@ -61,7 +64,10 @@ class Hooks {
       PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
     }
     if constexpr (on_kokkos && !Parallel) replace(&_MatOps::assemblyend, end_block_assembly);
+    if constexpr (on_kokkos && !Parallel) factor_in_place_on_host(A);
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
+    if constexpr (on_kokkos) PetscCall(offer_host_products(A, parent_type));
+    if constexpr (OnGpu) PetscCall(fetch_before_reading(A, Parallel));
     if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);
     if constexpr (OnGpu && !on_kokkos)
       PetscCall((Parallel ? renew_transposed_mergers(A)
@@ -74,11 +80,10 @@ class Hooks {
       }
     }
     // Where only some factors of a product are ours, PETSc looks its function up by these names.
-    const std::string pair =
-        std::string("MatProductSetFromOptions_") + parent_type + "_" + parent_type;
-    PetscCall(PetscObjectComposeFunction(object(A), (pair + "_C").c_str(), choose_product));
-    PetscCall(PetscObjectComposeFunction(object(A), (pair + "_" + parent_type + "_C").c_str(),
-                                         choose_product));
+    const std::string type = parent_type;
+    for (const std::string& name :
+         {product_name(type, type), product_name(type, type + "_" + type)})
+      PetscCall(PetscObjectComposeFunction(object(A), name.c_str(), choose_product));
     PetscCall(offer_dense_products(A, parent_type, true));
     if (Parallel && A->assembled == PETSC_TRUE) PetscCall(attach_blocks(A));
     PetscFunctionReturn(PETSC_SUCCESS);
@@ -201,8 +206,21 @@ class Hooks {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
+  static PetscErrorCode duplicate(Mat A, MatDuplicateOption option, Mat* made) {
+    return is_hashing(A) ? duplicate_unassembled(A, made)
+                         : derive<&_MatOps::duplicate>(A, option, made);
+  }
+
+  static PetscErrorCode get_block_of_ranks(Mat A, MPI_Comm comm, MatReuse reuse, Mat* block) {
+    PetscFunctionBegin;
+    PetscCall(fetch_values(A));
+    PetscCall(derive<&_MatOps::getmultiprocblock>(A, comm, reuse, block));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
   static PetscErrorCode transpose(Mat A, MatReuse reuse, Mat* transposed) {
     Heritage heritage;
+    const Traits traits(A, true);
     const _MatOps* table = &parent_;
 
     PetscFunctionBegin;
@@ -210,6 +228,7 @@ class Hooks {
     // aijkokkos takes its empty cache for the transpose of a matrix of order zero.
     if (on_kokkos && !Parallel && A->rmap->n + A->cmap->n == 0) PetscCall(find_host_table(&table));
     PetscCall(table->transpose(A, reuse, transposed));
+    if (on_kokkos && reuse != MAT_REUSE_MATRIX) PetscCall(traits.give_to(*transposed));
     PetscCall(note_values_on_host(*transposed));
     PetscCall(heritage.pass_to(*transposed));
     PetscCall(note_derived_on_gpu(*transposed));
@@ -242,18 +261,24 @@ class Hooks {
   /// Given another pattern, PETSc may put a new matrix in Y's place.
   static PetscErrorCode axpy(Mat Y, PetscScalar factor, Mat X, MatStructure structure) {
     Heritage heritage;
+    const Traits traits(Y, false);
 
     PetscFunctionBegin;
     PetscCall(heritage.take_from(Y));
     const PetscObjectId before = object(Y)->id;
     PetscCall(parent_.axpy(Y, factor, X, structure));
     PetscCall(heritage.pass_to(Y));
-    if (object(Y)->id != before) PetscCall(note_derived_on_gpu(Y));
+    if (object(Y)->id == before) PetscFunctionReturn(PETSC_SUCCESS);
+    if (on_kokkos) PetscCall(traits.give_to(Y));
+    PetscCall(note_derived_on_gpu(Y));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
   static PetscErrorCode choose_product(Mat C) {
     PetscFunctionBegin;
+    // aijkokkos ignores MAT_FORCE_DIAGONAL_ENTRIES.
+    if (on_kokkos && C->force_diagonals == PETSC_TRUE && C->product->type != MATPRODUCT_ABC)
+      PetscFunctionReturn(choose_host_product(C));
     PetscCall(parent_.productsetfromoptions(C));
     PetscCall(adopt_after_symbolic_product(C));
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -67,11 +67,11 @@ PetscErrorCode find_origin(Mat block, Origin** origin) {
   return block != nullptr ? find_kept(object(block), origin_name, origin) : PETSC_SUCCESS;
 }
 
+}  // namespace
+
 bool is_on_kokkos(Mat A) {
   return !SPTC_PETSC_ON_CUSPARSE && is_aijsptc(A) && block_parent(A).on_gpu;
 }
-
-}  // namespace
 
 PetscErrorCode note_derived_on_gpu(Mat A) {
   Blocks blocks;

@@ -7,6 +7,9 @@
 
 namespace sptc::plugin {
 
+/// Whether it is an aijsptc matrix that is built on aijkokkos.
+bool is_on_kokkos(Mat A);
+
 /// For a sequential or parallel matrix that PETSc has derived from others.
 PetscErrorCode note_derived_on_gpu(Mat A);
 

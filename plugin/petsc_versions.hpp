@@ -73,6 +73,15 @@ inline bool mpi_takes_device_memory() {
 #endif
 }
 
+/// Whether it was set up without a preallocation, and has not been assembled since.
+inline bool is_hashing([[maybe_unused]] Mat A) {
+#if PETSC_VERSION_GE(3, 19, 0)
+  return A->hash_active == PETSC_TRUE;
+#else
+  return false;
+#endif
+}
+
 /// -ksp_diagonal_scale, which later releases do not have.
 inline bool scales_its_system([[maybe_unused]] KSP solver) {
 #if PETSC_VERSION_GE(3, 26, 0)

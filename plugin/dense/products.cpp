@@ -4,14 +4,12 @@
 #include "check.hpp"
 #include "dense/multiply.hpp"
 #include "derived.hpp"
+#include "host_products.hpp"
+#include "kokkos_faults.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
-
-std::string product_name(const std::string& sparse_type, const std::string& dense_type) {
-  return "MatProductSetFromOptions_" + sparse_type + "_" + dense_type + "_C";
-}
 
 PetscErrorCode multiply_and_assemble(Mat A, bool transposed, Mat B, Mat C) {
   PetscFunctionBegin;
@@ -121,6 +119,8 @@ PetscErrorCode choose_dense_product(Mat C) {
       PetscFunctionReturn(PETSC_SUCCESS);
     }
   }
+  if (C->product->type == MATPRODUCT_ABt && is_on_kokkos(A))
+    PetscFunctionReturn(choose_host_product(C));
   const std::string name = product_name(object(A)->type_name, object(B)->type_name);
   PetscCall(PetscObjectQueryFunction(object(B), name.c_str(), &by_petsc));
   // That of aijcusparse was composed on A, where ours has displaced it.

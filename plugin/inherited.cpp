@@ -1,0 +1,89 @@
+#include "inherited.hpp"
+
+#include "aijsptc.hpp"
+#include "derived.hpp"
+#include "wrap.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+template <class... Arguments>
+using Function = PetscErrorCode (*)(Arguments...);
+
+template <class Argument>
+PetscErrorCode fetch_if_matrix([[maybe_unused]] Argument argument) {
+  if constexpr (std::is_same_v<Argument, Mat>) {
+    return fetch_values(argument);
+  } else {
+    return PETSC_SUCCESS;
+  }
+}
+
+template <class... Arguments>
+PetscErrorCode read_fetched(Function<Arguments...> displaced, Arguments... arguments) {
+  PetscFunctionBegin;
+  for (const PetscErrorCode status : {fetch_if_matrix(arguments)...}) PetscCall(status);
+  PetscCall(displaced(arguments...));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <class... Arguments>
+PetscErrorCode wrap_reader(Function<Arguments...>& entry) {
+  return wrap<read_fetched<Arguments...>, 8>(entry);
+}
+
+template <class... Arguments>
+PetscErrorCode wrap_named_reader(Mat A, const char* name) {
+  Function<Arguments...> reader = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction(object(A), name, &reader));
+  PetscCall(wrap_reader(reader));
+  PetscCall(PetscObjectComposeFunction(object(A), name, reader));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <auto Slot>
+PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
+  PetscFunctionBegin;
+  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
+  PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode fetch_values(Mat A) {
+  Blocks blocks;
+  const PetscScalar* values = nullptr;
+
+  PetscFunctionBegin;
+  if (!is_aijsptc(A) || !block_parent(A).on_gpu) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(find_blocks(A, &blocks));
+  for (Mat block : {blocks.diagonal, blocks.off_diagonal}) {
+    if (block == nullptr) continue;
+    PetscCall(MatSeqAIJGetArrayRead(block, &values));
+    PetscCall(MatSeqAIJRestoreArrayRead(block, &values));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode fetch_before_reading(Mat A, bool parallel) {
+  PetscFunctionBegin;
+  PetscCall(wrap_reader(A->ops->getcolumnreductions));
+#if SPTC_PETSC_ON_GPU
+  PetscCall(wrap_reader(A->ops->eliminatezeros));
+#endif
+  // For the rest, a parallel matrix asks its blocks.
+  if (parallel) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wrap_named_reader<Mat>(A, "MatStoreValues_C"));
+  PetscCall((wrap_named_reader<Mat, Mat, PetscReal, PetscBool*>(A, "MatIsHermitianTranspose_C")));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void factor_in_place_on_host(Mat A) {
+  A->ops->lufactor = factor_on_host<&_MatOps::lufactor>;
+  A->ops->ilufactor = factor_on_host<&_MatOps::ilufactor>;
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,19 @@
+// The GPU types inherit operations from aij. Some of these take the host's values for the newest,
+// or know nothing of the copy on the GPU.
+#pragma once
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+/// Brings the host's values of an aijsptc matrix up to date. Leaves any other alone.
+PetscErrorCode fetch_values(Mat A);
+
+/// Makes the operations that read those values without asking do so first.
+PetscErrorCode fetch_before_reading(Mat A, bool parallel);
+
+/// A sequential aijkokkos matrix would take its copy on the GPU for the factors, so it becomes an
+/// aij one before it is factored in place.
+void factor_in_place_on_host(Mat A);
+
+}  // namespace sptc::plugin
