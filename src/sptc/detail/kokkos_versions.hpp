@@ -25,11 +25,10 @@ template <class Exec, class Scalar, class Matrix, class X, class Y>
 void call_kokkos_kernels(const Exec& exec, [[maybe_unused]] std::any& cache, const char mode[],
                          const Scalar& alpha, const Matrix& A, const X& x, const Scalar& beta,
                          const Y& y) {
-#if KOKKOS_VERSION >= 40300 && KOKKOS_VERSION < 40600
-  // The transposed product of 4.3 multiplies the old y by a beta of zero, which keeps a NaN.
-  if (beta == Scalar(0) && (mode[0] == 'T' || mode[0] == 'H'))
+  // Some transposed products scale the old y by a beta of zero, which with some BLAS keeps a NaN.
+  constexpr bool scales_by_zero = KOKKOS_VERSION < 40600 || Y::rank > 1;
+  if (scales_by_zero && beta == Scalar(0) && (mode[0] == 'T' || mode[0] == 'H'))
     Kokkos::deep_copy(exec, y, Scalar(0));
-#endif
 #if KOKKOS_VERSION >= 40300
   using Handle = KokkosSparse::SPMVHandle<Exec, Matrix, X, Y>;
   if (std::any_cast<std::shared_ptr<Handle>>(&cache) == nullptr) cache = std::make_shared<Handle>();
