@@ -11,6 +11,14 @@
 namespace bench {
 namespace {
 
+std::string cause_of(const std::exception& error) {
+  const std::string text = error.what();
+  // Kokkos has no type of its own for this.
+  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                             text.find("failed to allocate") != std::string::npos;
+  return out_of_memory ? "it does not fit in memory" : text;
+}
+
 /// Quotes a text, and keeps a spreadsheet from taking it for a formula.
 std::string csv_text(const std::string& text) {
   std::ostringstream out;
@@ -133,11 +141,8 @@ void Log::attempt(const std::string& input, std::size_t count, const std::functi
   if (count > 1) std::cerr << '[' << ++attempts_ << '/' << count << "] " << input << std::endl;
   try {
     work();
-  } catch (const std::bad_alloc&) {
-    std::cerr << "sptc-bench: " << input << ": it does not fit in memory\n";
-    ++failures_;
   } catch (const std::exception& error) {
-    const std::string cause = error.what();
+    const std::string cause = cause_of(error);
     std::cerr << "sptc-bench: " << (cause.rfind(input, 0) == 0 ? "" : input + ": ") << cause
               << '\n';
     ++failures_;
