@@ -10,7 +10,9 @@ add_library(sptc_petsc SHARED
   dense/products.cpp
   derived.cpp
   events.cpp
+  factors.cpp
   fences.cpp
+  host_arrays.cpp
   host_products.cpp
   host_vectors.cpp
   identity.cpp

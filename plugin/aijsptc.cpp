@@ -3,6 +3,7 @@
 #include <array>
 
 #include "hooks.hpp"
+#include "host_arrays.hpp"
 #include "options.hpp"
 #include "petscsptc.h"
 
@@ -48,6 +49,10 @@ PetscErrorCode adopt_with_own_options(Mat A) {
 
 template <bool Parallel>
 PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* converted) {
+  const bool may_have_lent_arrays =
+      reuse == MAT_INPLACE_MATRIX &&
+      std::string_view(object(A)->type_name) == Hooks<Parallel, false>::parent_type;
+
   PetscFunctionBegin;
   if (reuse == MAT_REUSE_MATRIX) {
     PetscCall(MatCopy(A, *converted, SAME_NONZERO_PATTERN));
@@ -56,6 +61,7 @@ PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* converted) 
     PetscCall(MatSetType(*converted, parent_type<Parallel>));
   }
   PetscCall(adopt_with_own_options(*converted));
+  if (may_have_lent_arrays) PetscCall(keep_values_on_host(*converted));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

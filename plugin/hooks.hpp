@@ -9,7 +9,9 @@
 #include "cusparse_faults.hpp"
 #include "dense/products.hpp"
 #include "derived.hpp"
+#include "factors.hpp"
 #include "fences.hpp"
+#include "host_arrays.hpp"
 #include "host_products.hpp"
 #include "host_vectors.hpp"
 #include "inherited.hpp"
@@ -68,6 +70,7 @@ class Hooks {
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
     if constexpr (on_kokkos) PetscCall(offer_host_products(A, parent_type));
     if constexpr (OnGpu) PetscCall(fetch_before_reading(A, Parallel));
+    if constexpr (OnGpu) PetscCall(watch_for_colourings(A));
     if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);
     if constexpr (OnGpu && !on_kokkos)
       PetscCall((Parallel ? renew_transposed_mergers(A)

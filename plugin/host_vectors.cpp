@@ -9,9 +9,6 @@
 namespace sptc::plugin {
 namespace {
 
-template <class... Arguments>
-using Function = PetscErrorCode (*)(Arguments...);
-
 PetscErrorCode get_diagonal(Function<Mat, Vec> displaced, Mat A, Vec diagonal) {
   Staging staging(object(A));
 
@@ -55,43 +52,6 @@ PetscErrorCode solve(Function<Object, Vec, Vec> displaced, Object owner, Vec b, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode wrap_factor(Mat F);
-
-/// Each phase of a factorisation fills in the entries for the next.
-template <class... Arguments>
-PetscErrorCode factor_phase(Function<Mat, Arguments...> displaced, Mat F, Arguments... arguments) {
-  PetscFunctionBegin;
-  PetscCall(displaced(F, arguments...));
-  PetscCall(wrap_factor(F));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-template <class... Arguments>
-PetscErrorCode wrap_phase(Function<Mat, Arguments...>& entry) {
-  return wrap<factor_phase<Arguments...>>(entry);
-}
-
-PetscErrorCode wrap_factor(Mat F) {
-  PetscFunctionBegin;
-  PetscCall(wrap_phase(F->ops->lufactorsymbolic));
-  PetscCall(wrap_phase(F->ops->ilufactorsymbolic));
-  PetscCall(wrap_phase(F->ops->choleskyfactorsymbolic));
-  PetscCall(wrap_phase(F->ops->iccfactorsymbolic));
-  PetscCall(wrap_phase(F->ops->lufactornumeric));
-  PetscCall(wrap_phase(F->ops->choleskyfactornumeric));
-  PetscCall(wrap<solve<Mat>>(F->ops->solve));
-  PetscCall(wrap<solve<Mat>>(F->ops->solvetranspose));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode get_factor(Function<Mat, MatFactorType, Mat*> displaced, Mat A, MatFactorType type,
-                          Mat* F) {
-  PetscFunctionBegin;
-  PetscCall(displaced(A, type, F));
-  if (is_aijsptc(A)) PetscCall(wrap_factor(*F));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
   PetscBool on_gpu = PETSC_FALSE;
 
@@ -122,18 +82,15 @@ PetscErrorCode accept_host_vectors(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode solve_with_host_vectors(Mat F) {
+  PetscFunctionBegin;
+  PetscCall(wrap<solve<Mat>>(F->ops->solve));
+  PetscCall(wrap<solve<Mat>>(F->ops->solvetranspose));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode register_host_vector_support() {
   PetscFunctionBegin;
-  PetscCall(MatInitializePackage());
-  for (const MatFactorType type :
-       {MAT_FACTOR_LU, MAT_FACTOR_ILU, MAT_FACTOR_CHOLESKY, MAT_FACTOR_ICC}) {
-    Function<Mat, MatFactorType, Mat*> create = nullptr;
-    PetscCall(
-        MatSolverTypeGet(gpu_types.solver, gpu_types.seq_mat, type, nullptr, nullptr, &create));
-    if (create == nullptr) continue;
-    PetscCall(wrap<get_factor>(create));
-    PetscCall(MatSolverTypeRegister(gpu_types.solver, gpu_types.seq_mat, type, create));
-  }
   PetscCall(PCInitializePackage());
   for (const char* type : {PCPBJACOBI, PCVPBJACOBI}) {
     Function<PC> create = nullptr;

@@ -9,7 +9,10 @@ namespace sptc::plugin {
 /// The diagonal operations of a sequential aijkokkos matrix.
 PetscErrorCode accept_host_vectors(Mat A);
 
-/// Kokkos' triangular solves and point-block Jacobi, for those made from an aijsptc matrix.
+/// The triangular solves of a factor on the GPU.
+PetscErrorCode solve_with_host_vectors(Mat F);
+
+/// Point-block Jacobi, if it is made from an aijsptc matrix.
 PetscErrorCode register_host_vector_support();
 
 }  // namespace sptc::plugin

@@ -7,9 +7,6 @@
 namespace sptc::plugin {
 namespace {
 
-template <class... Arguments>
-using Function = PetscErrorCode (*)(Arguments...);
-
 template <class Argument>
 PetscErrorCode fetch_if_matrix([[maybe_unused]] Argument argument) {
   if constexpr (std::is_same_v<Argument, Mat>) {
@@ -43,14 +40,6 @@ PetscErrorCode wrap_named_reader(Mat A, const char* name) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-template <auto Slot>
-PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
-  PetscFunctionBegin;
-  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
-  PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 }  // namespace
 
 PetscErrorCode fetch_values(Mat A) {
@@ -79,11 +68,6 @@ PetscErrorCode fetch_before_reading(Mat A, bool parallel) {
   PetscCall(wrap_named_reader<Mat>(A, "MatStoreValues_C"));
   PetscCall((wrap_named_reader<Mat, Mat, PetscReal, PetscBool*>(A, "MatIsHermitianTranspose_C")));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-void factor_in_place_on_host(Mat A) {
-  A->ops->lufactor = factor_on_host<&_MatOps::lufactor>;
-  A->ops->ilufactor = factor_on_host<&_MatOps::ilufactor>;
 }
 
 }  // namespace sptc::plugin

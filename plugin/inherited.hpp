@@ -12,8 +12,4 @@ PetscErrorCode fetch_values(Mat A);
 /// Makes the operations that read those values without asking do so first.
 PetscErrorCode fetch_before_reading(Mat A, bool parallel);
 
-/// A sequential aijkokkos matrix would take its copy on the GPU for the factors, so it becomes an
-/// aij one before it is factored in place.
-void factor_in_place_on_host(Mat A);
-
 }  // namespace sptc::plugin

@@ -2,6 +2,7 @@
 
 #include "aijsptc.hpp"
 #include "events.hpp"
+#include "factors.hpp"
 #include "host_vectors.hpp"
 #include "identity.hpp"
 #include "mixed_vectors.hpp"
@@ -48,6 +49,7 @@ PetscErrorCode register_in(const void* code_of_petsc) {
   PetscCall(sptc::plugin::register_stencilsptc());
   PetscCall(sptc::plugin::register_tssptc());
   if (SPTC_PETSC_ON_GPU) {
+    PetscCall(sptc::plugin::register_factor_support());
     PetscCall(sptc::plugin::register_host_vector_support());
     PetscCall(sptc::plugin::register_mixed_vector_support());
   }

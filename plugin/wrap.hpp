@@ -8,15 +8,18 @@
 
 namespace sptc::plugin {
 
+template <class... Arguments>
+using Function = PetscErrorCode (*)(Arguments...);
+
 /// PETSc copies entries from one object to another, so the displaced function cannot be kept with
 /// the object. Instead each one gets its own copy of the wrapper, from a fixed stock.
 template <auto Body, std::size_t Stock, class... Arguments>
 class Wrappers {
  public:
-  using Function = PetscErrorCode (*)(Arguments...);
+  using Entry = Function<Arguments...>;
 
   /// Null and our own wrappers come back as they are.
-  static PetscErrorCode wrap(Function& entry) {
+  static PetscErrorCode wrap(Entry& entry) {
     constexpr auto wrappers = make(std::make_index_sequence<Stock>());
 
     PetscFunctionBegin;
@@ -38,16 +41,16 @@ class Wrappers {
   }
 
   template <std::size_t... I>
-  static constexpr std::array<Function, Stock> make(std::index_sequence<I...> /*numbers*/) {
+  static constexpr std::array<Entry, Stock> make(std::index_sequence<I...> /*numbers*/) {
     return {call<I>...};
   }
 
-  static inline std::array<Function, Stock> displaced_{};
+  static inline std::array<Entry, Stock> displaced_{};
 };
 
 /// Calls of `entry` become `Body(displaced function, arguments...)`.
 template <auto Body, std::size_t Stock = 48, class... Arguments>
-PetscErrorCode wrap(PetscErrorCode (*&entry)(Arguments...)) {
+PetscErrorCode wrap(Function<Arguments...>& entry) {
   return Wrappers<Body, Stock, Arguments...>::wrap(entry);
 }
 

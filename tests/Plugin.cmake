@@ -43,6 +43,7 @@ add_executable(sptc-plugin-tests
   plugin/changes_test.cpp
   plugin/dense_test.cpp
   plugin/derived_test.cpp
+  plugin/host_arrays_test.cpp
   plugin/inherited_test.cpp
   plugin/main.cpp
   plugin/products_test.cpp

@@ -61,6 +61,7 @@ TEST(Inherited, OnlyZerosAreEliminated) {
 #endif
 
 TEST(Inherited, AHermitianTransposeIsJudgedByTheNewestValues) {
+  if (PETSC_VERSION_LT(3, 24, 0)) GTEST_SKIP() << "this PETSc refuses two matrices of one type";
   const OwnedMat A = changed_on_the_gpu(MATAIJSPTC, PETSC_COMM_SELF);
   PetscBool equal = PETSC_TRUE;
   OK(MatIsHermitianTranspose(A, A, 0, &equal));
@@ -75,17 +76,50 @@ TEST(Inherited, ABlockOfRanksHasTheNewestValues) {
   });
 }
 
+/// With the preconditioner that the options name; again after a change to the matrix, if asked.
+Vector preconditioned(Mat A, bool again) {
+  Owned<PC, PCDestroy> pc;
+  OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetFromOptions(pc));
+  const OwnedVec b = left_vec(A, ramp(order));
+  const OwnedVec x = right_vec(A, {});
+  OK(PCApply(pc, b, x));
+  if (again) {
+    OK(MatScale(A, 3));
+    OK(PCApply(pc, b, x));
+  }
+  return gathered(x);
+}
+
+TEST(Inherited, PackagesOnTheHostFactorTheNewestValues) {
+  for (const std::string package :
+       {MATSOLVERPETSC, MATSOLVERKLU, MATSOLVERSUPERLU, MATSOLVERUMFPACK}) {
+    SCOPED_TRACE(package);
+    PetscBool available = PETSC_TRUE;
+    if (package != MATSOLVERPETSC) {
+      OK(MatGetFactorAvailable(changed_on_the_gpu(MATAIJ, PETSC_COMM_SELF), package.c_str(),
+                               MAT_FACTOR_LU, &available));
+    }
+    if (available == PETSC_FALSE) continue;
+    const ScopedOptions options("-pc_type lu -pc_factor_mat_solver_type " + package);
+    for (const bool again : {false, true})
+      expect_alike([again](Mat A) { return preconditioned(A, again); }, PETSC_COMM_SELF);
+  }
+}
+
 TEST(Inherited, FactorsInPlace) {
-  for (const std::string type : {"lu", "ilu"}) {
-    SCOPED_TRACE(type);
-    const ScopedOptions options("-pc_factor_in_place -pc_type " + type);
-    const auto solve = [](Mat A) {
-      Owned<PC, PCDestroy> pc;
-      OK(PCCreate(PETSC_COMM_SELF, pc.out()));
-      OK(PCSetOperators(pc, A, A));
-      OK(PCSetFromOptions(pc));
+  for (const auto factor : {MatLUFactor, MatILUFactor}) {
+    const auto solve = [factor](Mat A) {
+      const OwnedVec b = left_vec(A, ramp(order));
       const OwnedVec x = right_vec(A, {});
-      OK(PCApply(pc, left_vec(A, ramp(order)), x));
+      std::array<Owned<IS, ISDestroy>, 2> orderings;
+      MatFactorInfo info;
+      OK(MatFactorInfoInitialize(&info));
+      info.fill = 1;
+      OK(MatGetOrdering(A, MATORDERINGNATURAL, orderings[0].out(), orderings[1].out()));
+      OK(factor(A, orderings[0], orderings[1], &info));
+      OK(MatSolve(A, b, x));
       return gathered(x);
     };
     expect_alike(solve, PETSC_COMM_SELF);

@@ -1,0 +1,94 @@
+#include "factors.hpp"
+
+#include "aijsptc.hpp"
+#include "host_vectors.hpp"
+#include "inherited.hpp"
+#include "wrap.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+template <bool OnGpu>
+PetscErrorCode wrap_factor(Mat F);
+
+/// Each phase of a factorisation fills in the entries for the next.
+template <bool OnGpu, class... Arguments>
+PetscErrorCode factor_phase(Function<Mat, Mat, Arguments...> displaced, Mat F, Mat A,
+                            Arguments... arguments) {
+  PetscFunctionBegin;
+  if (!OnGpu) PetscCall(fetch_values(A));
+  PetscCall(displaced(F, A, arguments...));
+  PetscCall(wrap_factor<OnGpu>(F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool OnGpu, class... Arguments>
+PetscErrorCode wrap_phase(Function<Mat, Mat, Arguments...>& entry) {
+  return wrap<factor_phase<OnGpu, Arguments...>>(entry);
+}
+
+template <bool OnGpu>
+PetscErrorCode wrap_factor(Mat F) {
+  PetscFunctionBegin;
+  PetscCall(wrap_phase<OnGpu>(F->ops->lufactorsymbolic));
+  PetscCall(wrap_phase<OnGpu>(F->ops->ilufactorsymbolic));
+  PetscCall(wrap_phase<OnGpu>(F->ops->choleskyfactorsymbolic));
+  PetscCall(wrap_phase<OnGpu>(F->ops->iccfactorsymbolic));
+  PetscCall(wrap_phase<OnGpu>(F->ops->lufactornumeric));
+  PetscCall(wrap_phase<OnGpu>(F->ops->choleskyfactornumeric));
+  if (OnGpu) PetscCall(solve_with_host_vectors(F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool OnGpu>
+PetscErrorCode get_factor(Function<Mat, MatFactorType, Mat*> displaced, Mat A, MatFactorType type,
+                          Mat* F) {
+  PetscFunctionBegin;
+  PetscCall(displaced(A, type, F));
+  if (is_aijsptc(A)) PetscCall(wrap_factor<OnGpu>(*F));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Does nothing if PETSc was built without the package.
+template <bool OnGpu>
+PetscErrorCode wrap_package(MatSolverType package) {
+  const MatType matrices = OnGpu ? gpu_types.seq_mat : MATSEQAIJ;
+
+  PetscFunctionBegin;
+  for (const MatFactorType type :
+       {MAT_FACTOR_LU, MAT_FACTOR_ILU, MAT_FACTOR_CHOLESKY, MAT_FACTOR_ICC}) {
+    Function<Mat, MatFactorType, Mat*> create = nullptr;
+    PetscCall(MatSolverTypeGet(package, matrices, type, nullptr, nullptr, &create));
+    if (create == nullptr) continue;
+    PetscCall(wrap<get_factor<OnGpu>>(create));
+    PetscCall(MatSolverTypeRegister(package, matrices, type, create));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <auto Slot>
+PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
+  PetscFunctionBegin;
+  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
+  PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode register_factor_support() {
+  PetscFunctionBegin;
+  PetscCall(MatInitializePackage());
+  PetscCall(wrap_package<true>(gpu_types.solver));
+  for (const char* package : {MATSOLVERBAS, MATSOLVERESSL, MATSOLVERKLU, MATSOLVERLUSOL,
+                              MATSOLVERMATLAB, MATSOLVERPETSC, MATSOLVERSUPERLU, MATSOLVERUMFPACK})
+    PetscCall(wrap_package<false>(package));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void factor_in_place_on_host(Mat A) {
+  A->ops->lufactor = factor_on_host<&_MatOps::lufactor>;
+  A->ops->ilufactor = factor_on_host<&_MatOps::ilufactor>;
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,16 @@
+// Factorisations of an aijsptc matrix that is on the GPU.
+#pragma once
+
+#include "petsc_versions.hpp"
+
+namespace sptc::plugin {
+
+/// Lets the GPU's triangular solves take host vectors, and gives the newest values to those
+/// packages on the host that read a matrix's array without asking for it.
+PetscErrorCode register_factor_support();
+
+/// A sequential aijkokkos matrix would take its copy on the GPU for the factors, so it becomes an
+/// aij one before it is factored in place.
+void factor_in_place_on_host(Mat A);
+
+}  // namespace sptc::plugin
