@@ -65,6 +65,7 @@ PetscErrorCode fetch_before_reading(Mat A, bool parallel) {
 #endif
   // For the rest, a parallel matrix asks its blocks.
   if (parallel) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wrap_reader(A->ops->sor));
   PetscCall(wrap_named_reader<Mat>(A, "MatStoreValues_C"));
   PetscCall((wrap_named_reader<Mat, Mat, PetscReal, PetscBool*>(A, "MatIsHermitianTranspose_C")));
   PetscFunctionReturn(PETSC_SUCCESS);

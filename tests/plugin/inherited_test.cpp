@@ -79,7 +79,7 @@ TEST(Inherited, ABlockOfRanksHasTheNewestValues) {
 /// With the preconditioner that the options name; again after a change to the matrix, if asked.
 Vector preconditioned(Mat A, bool again) {
   Owned<PC, PCDestroy> pc;
-  OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+  OK(PCCreate(PetscObjectComm(reinterpret_cast<PetscObject>(A)), pc.out()));
   OK(PCSetOperators(pc, A, A));
   OK(PCSetFromOptions(pc));
   const OwnedVec b = left_vec(A, ramp(order));
@@ -90,6 +90,16 @@ Vector preconditioned(Mat A, bool again) {
     OK(PCApply(pc, b, x));
   }
   return gathered(x);
+}
+
+TEST(Inherited, PreconditionersTakeTheNewestValues) {
+  for (const std::string type : {"sor", "sor -pc_sor_omega 1.2", "jacobi -pc_jacobi_type rowmax",
+                                 "pbjacobi", "kaczmarz", "asm", "redundant"}) {
+    SCOPED_TRACE(type);
+    const ScopedOptions options("-pc_type " + type);
+    for (const bool again : {false, true})
+      expect_alike([again](Mat A) { return preconditioned(A, again); });
+  }
 }
 
 TEST(Inherited, PackagesOnTheHostFactorTheNewestValues) {
