@@ -33,6 +33,7 @@ add_library(sptc_petsc SHARED
   options.cpp
   pc_options.cpp
   pcsptc.cpp
+  redistribution.cpp
   register.cpp
   restarts.cpp
   spaces.cpp

@@ -9,6 +9,7 @@
 #include "options.hpp"
 #include "pcsptc.hpp"
 #include "petscsptc.h"
+#include "redistribution.hpp"
 #include "stencil/operations.hpp"
 #include "summary.hpp"
 #include "ts/tssptc.hpp"
@@ -52,6 +53,7 @@ PetscErrorCode register_in(const void* code_of_petsc) {
     PetscCall(sptc::plugin::register_factor_support());
     PetscCall(sptc::plugin::register_host_vector_support());
     PetscCall(sptc::plugin::register_mixed_vector_support());
+    PetscCall(sptc::plugin::mend_redistribution());
   }
   PetscCall(sptc::plugin::complete_type_options());
   PetscCall(read_program_options());

@@ -102,6 +102,16 @@ TEST(Inherited, PreconditionersTakeTheNewestValues) {
   }
 }
 
+TEST(Inherited, RedistributionSolvesTheRowsThatItSetsAside) {
+  const ScopedOptions options("-pc_type redistribute -redistribute_ksp_rtol 1e-12");
+  expect_alike([](Mat A) {
+    const std::array<PetscInt, 2> fixed{1, order - 2};
+    OK(MatSetOption(A, MAT_KEEP_NONZERO_PATTERN, PETSC_FALSE));
+    OK(MatZeroRows(A, fixed.size(), fixed.data(), 2, nullptr, nullptr));
+    return preconditioned(A, true);
+  });
+}
+
 TEST(Inherited, PackagesOnTheHostFactorTheNewestValues) {
   for (const std::string package :
        {MATSOLVERPETSC, MATSOLVERKLU, MATSOLVERSUPERLU, MATSOLVERUMFPACK}) {
