@@ -40,6 +40,17 @@ PetscErrorCode wrap_named_reader(Mat A, const char* name) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// -pc_jacobi_type rowl1 reads the result through an array that it takes only for writing.
+PetscErrorCode sum_rows_for_host(Function<Mat, Vec> displaced, Mat A, Vec sums) {
+  const PetscScalar* values = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(displaced(A, sums));
+  PetscCall(VecGetArrayRead(sums, &values));
+  PetscCall(VecRestoreArrayRead(sums, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
 
 PetscErrorCode fetch_values(Mat A) {
@@ -63,6 +74,7 @@ PetscErrorCode fetch_before_reading(Mat A, bool parallel) {
 #if SPTC_PETSC_ON_GPU
   PetscCall(wrap_reader(A->ops->eliminatezeros));
 #endif
+  if (auto* entry = find_absolute_row_sums(A)) PetscCall((wrap<sum_rows_for_host, 4>(*entry)));
   // For the rest, a parallel matrix asks its blocks.
   if (parallel) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wrap_reader(A->ops->sor));

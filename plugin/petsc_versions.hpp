@@ -82,6 +82,15 @@ inline bool is_hashing([[maybe_unused]] Mat A) {
 #endif
 }
 
+/// The entry of MatGetRowSumAbs in a matrix's function table; null if this PETSc has none.
+inline auto* find_absolute_row_sums([[maybe_unused]] Mat A) {
+#if PETSC_VERSION_GE(3, 21, 0)
+  return &A->ops->getrowsumabs;
+#else
+  return static_cast<PetscErrorCode (**)(Mat, Vec)>(nullptr);
+#endif
+}
+
 /// -ksp_diagonal_scale, which later releases do not have.
 inline bool scales_its_system([[maybe_unused]] KSP solver) {
 #if PETSC_VERSION_GE(3, 26, 0)

@@ -102,6 +102,12 @@ TEST(Inherited, PreconditionersTakeTheNewestValues) {
   }
 }
 
+TEST(Inherited, JacobiSumsWholeRows) {
+  if (PETSC_VERSION_LT(3, 21, 0)) GTEST_SKIP() << "this PETSc has no rowl1";
+  const ScopedOptions options("-pc_type jacobi -pc_jacobi_type rowl1");
+  expect_alike([](Mat A) { return preconditioned(A, true); });
+}
+
 TEST(Inherited, RedistributionSolvesTheRowsThatItSetsAside) {
   const ScopedOptions options("-pc_type redistribute -redistribute_ksp_rtol 1e-12");
   expect_alike([](Mat A) {
