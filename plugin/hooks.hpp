@@ -84,8 +84,8 @@ class Hooks {
     }
     // Where only some factors of a product are ours, PETSc looks its function up by these names.
     const std::string type = parent_type;
-    for (const std::string& name :
-         {product_name(type, type), product_name(type, type + "_" + type)})
+    const std::string two_types = type + "_" + type;
+    for (const std::string& name : {product_name(type, type), product_name(type, two_types)})
       PetscCall(PetscObjectComposeFunction(object(A), name.c_str(), choose_product));
     PetscCall(offer_dense_products(A, parent_type, true));
     if (Parallel && A->assembled == PETSC_TRUE) PetscCall(attach_blocks(A));
