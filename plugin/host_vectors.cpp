@@ -91,13 +91,8 @@ PetscErrorCode solve_with_host_vectors(Mat F) {
 
 PetscErrorCode register_host_vector_support() {
   PetscFunctionBegin;
-  PetscCall(PCInitializePackage());
-  for (const char* type : {PCPBJACOBI, PCVPBJACOBI}) {
-    Function<PC> create = nullptr;
-    PetscCall(PetscFunctionListFind(PCList, type, &create));
-    PetscCall(wrap<create_block_jacobi>(create));
-    PetscCall(PCRegister(type, create));
-  }
+  for (const char* type : {PCPBJACOBI, PCVPBJACOBI})
+    PetscCall(wrap_constructor<create_block_jacobi>(type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -45,14 +45,7 @@ PetscErrorCode create_redistribution(Function<PC> displaced, PC pc) {
 }  // namespace
 
 PetscErrorCode mend_redistribution() {
-  Function<PC> create = nullptr;
-
-  PetscFunctionBegin;
-  PetscCall(PCInitializePackage());
-  PetscCall(PetscFunctionListFind(PCList, PCREDISTRIBUTE, &create));
-  PetscCall((wrap<create_redistribution, 2>(create)));
-  PetscCall(PCRegister(PCREDISTRIBUTE, create));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return wrap_constructor<create_redistribution>(PCREDISTRIBUTE);
 }
 
 }  // namespace sptc::plugin

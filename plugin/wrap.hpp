@@ -54,4 +54,17 @@ PetscErrorCode wrap(Function<Arguments...>& entry) {
   return Wrappers<Body, Stock, Arguments...>::wrap(entry);
 }
 
+/// Preconditioners of this type are made by `Body(displaced constructor, pc)` from now on.
+template <auto Body>
+PetscErrorCode wrap_constructor(PCType type) {
+  Function<PC> create = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PCInitializePackage());
+  PetscCall(PetscFunctionListFind(PCList, type, &create));
+  PetscCall(wrap<Body>(create));
+  PetscCall(PCRegister(type, create));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace sptc::plugin
