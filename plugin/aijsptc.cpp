@@ -18,7 +18,7 @@ struct Family {
 };
 
 template <bool Parallel, bool OnGpu>
-constexpr Family family{Hooks<Parallel, OnGpu>::parent_type, Hooks<Parallel, OnGpu>::installed,
+constexpr Family family{ParentTable<Parallel, OnGpu>::type, Hooks<Parallel, OnGpu>::installed,
                         Hooks<Parallel, OnGpu>::install, Hooks<Parallel, OnGpu>::block_parent};
 
 constexpr std::array families {
@@ -30,7 +30,7 @@ constexpr std::array families {
 
 /// The parent of new matrices.
 template <bool Parallel>
-constexpr const char* parent_type = Hooks<Parallel, SPTC_PETSC_ON_GPU>::parent_type;
+constexpr const char* parent_type = ParentTable<Parallel, SPTC_PETSC_ON_GPU>::type;
 
 /// MatSetType keeps an assembled matrix's entries only if the new name extends the old.
 template <bool Parallel>
@@ -51,7 +51,7 @@ template <bool Parallel>
 PetscErrorCode convert(Mat A, MatType /*type*/, MatReuse reuse, Mat* converted) {
   const bool may_have_lent_arrays =
       reuse == MAT_INPLACE_MATRIX &&
-      std::string_view(object(A)->type_name) == Hooks<Parallel, false>::parent_type;
+      std::string_view(object(A)->type_name) == ParentTable<Parallel, false>::type;
 
   PetscFunctionBegin;
   if (reuse == MAT_REUSE_MATRIX) {
@@ -74,7 +74,7 @@ PetscErrorCode create(Mat A) {
   PetscCall(refuse_nonblocking_stream());
   PetscCall(adopt_with_own_options(A));
   // MatConvert finds these on a new matrix of the type that it is asked for.
-  const std::string host_type = Hooks<Parallel, false>::parent_type;
+  const std::string host_type = ParentTable<Parallel, false>::type;
   for (const std::string& from : {host_type, std::string(parent_type<Parallel>)}) {
     for (const std::string& to : {std::string(MATAIJSPTC), registered_name<Parallel>()}) {
       const std::string name =
@@ -128,8 +128,8 @@ Parent block_parent(Mat A) {
 }
 
 PetscErrorCode find_host_table(const _MatOps** table) {
-  *table = &Hooks<false, false>::block_parent().ops;
-  return Hooks<false, false>::learn_parent();
+  *table = &ParentTable<false, false>::ops;
+  return ParentTable<false, false>::learn();
 }
 
 PetscErrorCode adopt(Mat A, const MatOptions& options) {

@@ -19,6 +19,12 @@ class Outputs(unittest.TestCase):
         self.assertEqual(first_difference("Mat\n  rows=3\n", REPORT), "")
         self.assertEqual(products_by_sptc(REPORT), 12)
 
+    def test_a_type_is_the_same_on_a_gpu(self):
+        host = "type: seqaij\ntype: mpi\nfactorization: petsc"
+        gpu = "type: seqaijkokkos\ntype: mpicuda\nfactorization: cusparse"
+        self.assertEqual(first_difference(host, gpu), "")
+        self.assertIn("seqaij", first_difference(host, gpu.replace("seqaij", "seqbaij")))
+
     def test_numbers_words_and_missing_lines_are(self):
         for ours in (
             "norm 1.2346 in 7",

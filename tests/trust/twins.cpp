@@ -130,7 +130,7 @@ void Twins::zero_rows() {
   const auto keeps_pattern = static_cast<PetscBool>(below(2));
   const PetscScalar diagonal = square_ && keeps_pattern == PETSC_FALSE ? 2 : 0;
   // After it has put a diagonal into an empty row, aij writes the next to memory that it has freed.
-  if (diagonal != PetscScalar{0} && rows.size() > 1) rows.resize(1);
+  if (diagonal != PetscScalar{0} && !rows.empty()) rows.erase(rows.begin() + 1, rows.end());
   on_both([&](Mat A) {
     OK(MatSetOption(A, MAT_KEEP_NONZERO_PATTERN, keeps_pattern));
     OK(MatZeroRows(A, static_cast<PetscInt>(rows.size()), rows.data(), diagonal, nullptr, nullptr));
