@@ -3,6 +3,7 @@ add_library(sptc_petsc SHARED
   arrays.cpp
   block_product.cpp
   check.cpp
+  cusparse_factors.cpp
   cusparse_faults.cpp
   dense/ghost_rows.cpp
   dense/loan.cpp
@@ -17,6 +18,7 @@ add_library(sptc_petsc SHARED
   host_vectors.cpp
   identity.cpp
   inherited.cpp
+  kokkos_factors.cpp
   kokkos_faults.cpp
   mixed_vectors.cpp
   multigrid/arithmetic.cpp
@@ -31,6 +33,7 @@ add_library(sptc_petsc SHARED
   narrowing.cpp
   operator.cpp
   options.cpp
+  orderings.cpp
   pc_options.cpp
   pcsptc.cpp
   redistribution.cpp

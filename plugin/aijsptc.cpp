@@ -96,12 +96,8 @@ PetscErrorCode create_and_adopt(PetscErrorCode (*displaced)(Mat), Mat A) {
 
 PetscErrorCode adopt_all_new_matrices() {
   PetscFunctionBegin;
-  for (const Family& each : families) {
-    PetscErrorCode (*constructor)(Mat) = nullptr;
-    PetscCall(PetscFunctionListFind(MatList, each.parent_type, &constructor));
-    PetscCall((wrap<create_and_adopt, families.size()>(constructor)));
-    PetscCall(MatRegister(each.parent_type, constructor));
-  }
+  for (const Family& each : families)
+    PetscCall(wrap_mat_constructor<create_and_adopt>(each.parent_type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

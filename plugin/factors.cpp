@@ -1,12 +1,17 @@
 #include "factors.hpp"
 
 #include "aijsptc.hpp"
+#include "cusparse_factors.hpp"
 #include "host_vectors.hpp"
 #include "inherited.hpp"
+#include "kokkos_factors.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
+
+template <bool OnGpu>
+constexpr bool by_kokkos = OnGpu && !SPTC_PETSC_ON_CUSPARSE;
 
 template <bool OnGpu>
 PetscErrorCode wrap_factor(Mat F);
@@ -36,8 +41,29 @@ PetscErrorCode wrap_factor(Mat F) {
   PetscCall(wrap_phase<OnGpu>(F->ops->iccfactorsymbolic));
   PetscCall(wrap_phase<OnGpu>(F->ops->lufactornumeric));
   PetscCall(wrap_phase<OnGpu>(F->ops->choleskyfactornumeric));
+  if (by_kokkos<OnGpu>) PetscCall(renew_transposed_factors(F));
   if (OnGpu) PetscCall(solve_with_host_vectors(F));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Whether an incomplete factorisation is left to the host; its solves stay on the GPU. Those of
+/// the GPU ignore shifts. Kokkos Kernels' is also wrong from its second use on, and its transposed
+/// solve then overruns its arrays.
+MatFactorInfo with_its_place(const MatFactorInfo& info) {
+  const bool may_shift = info.shifttype != static_cast<PetscReal>(MAT_SHIFT_NONE);
+  return may_shift || by_kokkos<true> ? for_the_host(info) : info;
+}
+
+PetscErrorCode plan_ilu(Function<Mat, Mat, IS, IS, const MatFactorInfo*> displaced, Mat F, Mat A,
+                        IS rows, IS columns, const MatFactorInfo* info) {
+  const MatFactorInfo placed = with_its_place(*info);
+  return displaced(F, A, rows, columns, &placed);
+}
+
+PetscErrorCode plan_icc(Function<Mat, Mat, IS, const MatFactorInfo*> displaced, Mat F, Mat A,
+                        IS ordering, const MatFactorInfo* info) {
+  const MatFactorInfo placed = with_its_place(*info);
+  return displaced(F, A, ordering, &placed);
 }
 
 template <bool OnGpu>
@@ -45,7 +71,13 @@ PetscErrorCode get_factor(Function<Mat, MatFactorType, Mat*> displaced, Mat A, M
                           Mat* F) {
   PetscFunctionBegin;
   PetscCall(displaced(A, type, F));
-  if (is_aijsptc(A)) PetscCall(wrap_factor<OnGpu>(*F));
+  if (!is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  if constexpr (OnGpu) {
+    PetscCall((wrap<plan_ilu, 2>((*F)->ops->ilufactorsymbolic)));
+    PetscCall((wrap<plan_icc, 2>((*F)->ops->iccfactorsymbolic)));
+    if (SPTC_PETSC_ON_CUSPARSE) PetscCall(twin_for_transposed_solves(*F));
+  }
+  PetscCall(wrap_factor<OnGpu>(*F));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -66,29 +98,17 @@ PetscErrorCode wrap_package(MatSolverType package) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-template <auto Slot>
-PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
-  PetscFunctionBegin;
-  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
-  PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 }  // namespace
 
 PetscErrorCode register_factor_support() {
   PetscFunctionBegin;
   PetscCall(MatInitializePackage());
+  if (by_kokkos<true>) PetscCall(watch_for_parts_of_factors());
   PetscCall(wrap_package<true>(gpu_types.solver));
   for (const char* package : {MATSOLVERBAS, MATSOLVERESSL, MATSOLVERKLU, MATSOLVERLUSOL,
                               MATSOLVERMATLAB, MATSOLVERPETSC, MATSOLVERSUPERLU, MATSOLVERUMFPACK})
     PetscCall(wrap_package<false>(package));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-void factor_in_place_on_host(Mat A) {
-  A->ops->lufactor = factor_on_host<&_MatOps::lufactor>;
-  A->ops->ilufactor = factor_on_host<&_MatOps::ilufactor>;
 }
 
 }  // namespace sptc::plugin

@@ -5,12 +5,8 @@
 
 namespace sptc::plugin {
 
-/// Lets the GPU's triangular solves take host vectors, and gives the newest values to those
-/// packages on the host that read a matrix's array without asking for it.
+/// Mends the GPU's factors, and lets their solves take host vectors. Gives the newest values to
+/// those packages on the host that read a matrix's array without asking for it.
 PetscErrorCode register_factor_support();
-
-/// A sequential aijkokkos matrix would take its copy on the GPU for the factors, so it becomes an
-/// aij one before it is factored in place.
-void factor_in_place_on_host(Mat A);
 
 }  // namespace sptc::plugin

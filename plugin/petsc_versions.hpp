@@ -91,6 +91,14 @@ inline auto* find_absolute_row_sums([[maybe_unused]] Mat A) {
 #endif
 }
 
+/// As with -pc_factor_mat_factor_on_host, if this PETSc has it.
+inline MatFactorInfo for_the_host(MatFactorInfo info) {
+#if PETSC_VERSION_GE(3, 23, 0)
+  info.factoronhost = PETSC_TRUE;
+#endif
+  return info;
+}
+
 /// -ksp_diagonal_scale, which later releases do not have.
 inline bool scales_its_system([[maybe_unused]] KSP solver) {
 #if PETSC_VERSION_GE(3, 26, 0)

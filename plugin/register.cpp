@@ -7,6 +7,7 @@
 #include "identity.hpp"
 #include "mixed_vectors.hpp"
 #include "options.hpp"
+#include "orderings.hpp"
 #include "pcsptc.hpp"
 #include "petscsptc.h"
 #include "redistribution.hpp"
@@ -53,6 +54,7 @@ PetscErrorCode register_in(const void* code_of_petsc) {
     PetscCall(sptc::plugin::register_factor_support());
     PetscCall(sptc::plugin::register_host_vector_support());
     PetscCall(sptc::plugin::register_mixed_vector_support());
+    PetscCall(sptc::plugin::mend_orderings());
     PetscCall(sptc::plugin::mend_redistribution());
   }
   PetscCall(sptc::plugin::complete_type_options());

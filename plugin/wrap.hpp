@@ -67,4 +67,16 @@ PetscErrorCode wrap_constructor(PCType type) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Likewise for matrices.
+template <auto Body>
+PetscErrorCode wrap_mat_constructor(MatType type) {
+  Function<Mat> create = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PetscFunctionListFind(MatList, type, &create));
+  PetscCall((wrap<Body, 8>(create)));
+  PetscCall(MatRegister(type, create));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace sptc::plugin

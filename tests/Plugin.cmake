@@ -44,6 +44,7 @@ add_executable(sptc-plugin-tests
   plugin/dense_test.cpp
   plugin/derived_test.cpp
   plugin/host_arrays_test.cpp
+  plugin/inherited_solvers_test.cpp
   plugin/inherited_test.cpp
   plugin/main.cpp
   plugin/products_test.cpp

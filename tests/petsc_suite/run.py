@@ -54,7 +54,11 @@ class Runner:
         launcher = [settings.mpiexec, "-n", str(ranks)] if ranks > 1 else []
         common = ["-options_left", "0", *shlex.split(settings.options)]
         with tempfile.TemporaryDirectory() as place:
-            shutil.copytree(settings.folder / self.case["home"], place, dirs_exist_ok=True)
+            # A copy could not be run while another thread's child still had it open for writing.
+            home = settings.folder / self.case["home"]
+            left_out = shutil.ignore_patterns("program")
+            shutil.copytree(home, place, ignore=left_out, dirs_exist_ok=True)
+            Path(place, "program").symlink_to(home / "program")
             with subprocess.Popen(
                 [*launcher, "./program", *common, *arguments, *options],
                 cwd=place,

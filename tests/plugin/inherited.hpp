@@ -1,0 +1,27 @@
+// Compares aijsptc with aij on a matrix whose values were last changed on the GPU, if there is one.
+#pragma once
+
+#include "support.hpp"
+
+namespace test {
+
+constexpr int changed_order = 24;
+
+/// On a GPU, the host's values are out of date: zeros, with a pattern of their own.
+inline OwnedMat changed_on_the_gpu(const char* type, MPI_Comm comm = PETSC_COMM_WORLD) {
+  const OwnedMat source = make_mat(type, in_blocks(laplacian(4, 3), 2), comm);
+  OK(MatShift(source, 20));
+  OwnedMat A;
+  OK(MatDuplicate(source, MAT_DO_NOT_COPY_VALUES, A.out()));
+  OK(MatAXPY(A, 1, source, SAME_NONZERO_PATTERN));
+  return A;
+}
+
+inline void expect_alike(const std::function<Vector(Mat)>& result_of,
+                         MPI_Comm comm = PETSC_COMM_WORLD) {
+  const Vector expected = result_of(changed_on_the_gpu(MATAIJ, comm));
+  EXPECT_THAT(result_of(changed_on_the_gpu(MATAIJSPTC, comm)),
+              testing::Pointwise(testing::DoubleNear(1e-8), expected));
+}
+
+}  // namespace test

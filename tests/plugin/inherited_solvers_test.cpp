@@ -1,0 +1,142 @@
+// Preconditioners and factors of an aijsptc matrix are those of an aij one, on a GPU too.
+#include <array>
+
+#include "inherited.hpp"
+
+namespace test {
+namespace {
+
+/// With the preconditioner that the options name; again after a change to the matrix, if asked.
+Vector preconditioned(Mat A, bool again) {
+  Owned<PC, PCDestroy> pc;
+  OK(PCCreate(PetscObjectComm(reinterpret_cast<PetscObject>(A)), pc.out()));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetFromOptions(pc));
+  const OwnedVec b = left_vec(A, ramp(changed_order));
+  const OwnedVec x = right_vec(A, {});
+  OK(PCApply(pc, b, x));
+  if (again) {
+    OK(MatScale(A, 3));
+    OK(PCApply(pc, b, x));
+  }
+  return gathered(x);
+}
+
+TEST(InheritedSolvers, PreconditionersTakeTheNewestValues) {
+  for (const std::string type : {"sor", "sor -pc_sor_omega 1.2", "jacobi -pc_jacobi_type rowmax",
+                                 "pbjacobi", "kaczmarz", "asm", "redundant"}) {
+    SCOPED_TRACE(type);
+    const ScopedOptions options("-pc_type " + type);
+    for (const bool again : {false, true})
+      expect_alike([again](Mat A) { return preconditioned(A, again); });
+  }
+}
+
+TEST(InheritedSolvers, JacobiSumsWholeRows) {
+  if (PETSC_VERSION_LT(3, 21, 0)) GTEST_SKIP() << "this PETSc has no rowl1";
+  const ScopedOptions options("-pc_type jacobi -pc_jacobi_type rowl1");
+  expect_alike([](Mat A) { return preconditioned(A, true); });
+}
+
+TEST(InheritedSolvers, RedistributionSolvesTheRowsThatItSetsAside) {
+  const ScopedOptions options("-pc_type redistribute -redistribute_ksp_rtol 1e-12");
+  expect_alike([](Mat A) {
+    const std::array<PetscInt, 2> fixed{1, changed_order - 2};
+    OK(MatSetOption(A, MAT_KEEP_NONZERO_PATTERN, PETSC_FALSE));
+    OK(MatZeroRows(A, fixed.size(), fixed.data(), 2, nullptr, nullptr));
+    return preconditioned(A, true);
+  });
+}
+
+TEST(InheritedSolvers, PackagesOnTheHostFactorTheNewestValues) {
+  for (const std::string package :
+       {MATSOLVERPETSC, MATSOLVERKLU, MATSOLVERSUPERLU, MATSOLVERUMFPACK}) {
+    SCOPED_TRACE(package);
+    PetscBool available = PETSC_TRUE;
+    if (package != MATSOLVERPETSC) {
+      OK(MatGetFactorAvailable(changed_on_the_gpu(MATAIJ, PETSC_COMM_SELF), package.c_str(),
+                               MAT_FACTOR_LU, &available));
+    }
+    if (available == PETSC_FALSE) continue;
+    const ScopedOptions options("-pc_type lu -pc_factor_mat_solver_type " + package);
+    for (const bool again : {false, true})
+      expect_alike([again](Mat A) { return preconditioned(A, again); }, PETSC_COMM_SELF);
+  }
+}
+
+TEST(InheritedSolvers, FactorsInPlace) {
+  for (const auto factor : {MatLUFactor, MatILUFactor}) {
+    const auto solve = [factor](Mat A) {
+      const OwnedVec b = left_vec(A, ramp(changed_order));
+      const OwnedVec x = right_vec(A, {});
+      std::array<Owned<IS, ISDestroy>, 2> orderings;
+      MatFactorInfo info;
+      OK(MatFactorInfoInitialize(&info));
+      info.fill = 1;
+      OK(MatGetOrdering(A, MATORDERINGNATURAL, orderings[0].out(), orderings[1].out()));
+      OK(factor(A, orderings[0], orderings[1], &info));
+      OK(MatSolve(A, b, x));
+      return gathered(x);
+    };
+    expect_alike(solve, PETSC_COMM_SELF);
+  }
+}
+
+/// Both solves, with the first factors and with two later ones of the same pattern.
+Vector solved_repeatedly(Mat A) {
+  Owned<PC, PCDestroy> pc;
+  OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetFromOptions(pc));
+  const OwnedVec b = left_vec(A, ramp(changed_order));
+  const OwnedVec x = right_vec(A, {});
+  Vector results;
+  for (int round = 0; round < 3; ++round) {
+    for (const auto apply : {PCApply, PCApplyTranspose}) {
+      OK(apply(pc, b, x));
+      for (const double value : gathered(x)) results.push_back(value);
+    }
+    OK(MatShift(A, 7));
+  }
+  return results;
+}
+
+TEST(InheritedSolvers, LaterFactorsAreOfTheNewValues) {
+  for (const std::string type :
+       {"ilu", "ilu -pc_factor_levels 1", "ilu -pc_factor_mat_ordering_type rcm", "lu", "icc",
+        "icc -pc_factor_levels 1", "cholesky"}) {
+    SCOPED_TRACE(type);
+    const ScopedOptions options("-pc_type " + type);
+    expect_alike(solved_repeatedly, PETSC_COMM_SELF);
+  }
+}
+
+TEST(InheritedSolvers, AZeroPivotIsShiftedIfAsked) {
+  const auto solve = [](Mat A) {
+    OK(MatSetValue(A, 0, 0, 0, INSERT_VALUES));
+    assemble(A);
+    return preconditioned(A, false);
+  };
+  for (const std::string type : {"ilu", "icc"}) {
+    SCOPED_TRACE(type);
+    const ScopedOptions options("-pc_type " + type +
+                                " -pc_factor_shift_type inblocks -pc_factor_shift_amount 0.5");
+    expect_alike(solve, PETSC_COMM_SELF);
+  }
+}
+
+TEST(InheritedSolvers, AnOrderingPermutesTheMatrix) {
+  for (const char* type : {MATORDERINGNATURAL, MATORDERINGND, MATORDERINGRCM}) {
+    SCOPED_TRACE(type);
+    expect_alike([type](Mat A) {
+      std::array<Owned<IS, ISDestroy>, 2> orderings;
+      OwnedMat permuted;
+      OK(MatGetOrdering(A, type, orderings[0].out(), orderings[1].out()));
+      OK(MatPermute(A, orderings[0], orderings[1], permuted.out()));
+      return product(permuted, ramp(changed_order));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace test
