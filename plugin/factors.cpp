@@ -46,23 +46,17 @@ PetscErrorCode wrap_factor(Mat F) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// Whether an incomplete factorisation is left to the host; its solves stay on the GPU. Those of
-/// the GPU ignore shifts. Kokkos Kernels' is also wrong from its second use on, and its transposed
-/// solve then overruns its arrays.
-MatFactorInfo with_its_place(const MatFactorInfo& info) {
-  const bool may_shift = info.shifttype != static_cast<PetscReal>(MAT_SHIFT_NONE);
-  return may_shift || by_kokkos<true> ? for_the_host(info) : info;
-}
-
+/// Incomplete factorisations are left to the host; their solves stay on the GPU. Those of the GPU
+/// ignore shifts, and cannot be relied on when they are repeated.
 PetscErrorCode plan_ilu(Function<Mat, Mat, IS, IS, const MatFactorInfo*> displaced, Mat F, Mat A,
                         IS rows, IS columns, const MatFactorInfo* info) {
-  const MatFactorInfo placed = with_its_place(*info);
+  const MatFactorInfo placed = for_the_host(*info);
   return displaced(F, A, rows, columns, &placed);
 }
 
 PetscErrorCode plan_icc(Function<Mat, Mat, IS, const MatFactorInfo*> displaced, Mat F, Mat A,
                         IS ordering, const MatFactorInfo* info) {
-  const MatFactorInfo placed = with_its_place(*info);
+  const MatFactorInfo placed = for_the_host(*info);
   return displaced(F, A, ordering, &placed);
 }
 
@@ -98,6 +92,14 @@ PetscErrorCode wrap_package(MatSolverType package) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+template <auto Slot>
+PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
+  PetscFunctionBegin;
+  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
+  PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
 
 PetscErrorCode register_factor_support() {
@@ -109,6 +111,11 @@ PetscErrorCode register_factor_support() {
                               MATSOLVERMATLAB, MATSOLVERPETSC, MATSOLVERSUPERLU, MATSOLVERUMFPACK})
     PetscCall(wrap_package<false>(package));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void factor_in_place_on_host(Mat A) {
+  A->ops->lufactor = factor_on_host<&_MatOps::lufactor>;
+  A->ops->ilufactor = factor_on_host<&_MatOps::ilufactor>;
 }
 
 }  // namespace sptc::plugin

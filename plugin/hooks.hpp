@@ -8,12 +8,12 @@
 #include "dense/products.hpp"
 #include "derived.hpp"
 #include "deriving_hooks.hpp"
+#include "factors.hpp"
 #include "fences.hpp"
 #include "host_arrays.hpp"
 #include "host_products.hpp"
 #include "host_vectors.hpp"
 #include "inherited.hpp"
-#include "kokkos_factors.hpp"
 #include "kokkos_faults.hpp"
 #include "parent_table.hpp"
 #include "summary.hpp"
@@ -53,7 +53,7 @@ class Hooks {
       PetscCall(PetscObjectComposeFunction(object(A), "MatRetrieveValues_C", retrieve_values));
     }
     if constexpr (on_kokkos && !Parallel) replace(&_MatOps::assemblyend, end_block_assembly);
-    if constexpr (on_kokkos && !Parallel) factor_in_place_on_host(A);
+    if constexpr (OnGpu && !Parallel) factor_in_place_on_host(A);
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
     if constexpr (on_kokkos) PetscCall(offer_host_products(A, Table::type));
     if constexpr (OnGpu) PetscCall(fetch_before_reading(A, Parallel));

@@ -7,14 +7,6 @@
 namespace sptc::plugin {
 namespace {
 
-template <auto Slot>
-PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
-  PetscFunctionBegin;
-  PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
-  PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 /// The matrices that a factor's solves have made.
 class Parts {
  public:
@@ -65,11 +57,6 @@ PetscErrorCode solve_and_watch(Function<Mat, Vec, Vec> displaced, Mat F, Vec b, 
 }
 
 }  // namespace
-
-void factor_in_place_on_host(Mat A) {
-  A->ops->lufactor = factor_on_host<&_MatOps::lufactor>;
-  A->ops->ilufactor = factor_on_host<&_MatOps::ilufactor>;
-}
 
 PetscErrorCode renew_transposed_factors(Mat F) {
   Parts* parts = nullptr;

@@ -23,6 +23,8 @@ Vector preconditioned(Mat A, bool again) {
 }
 
 TEST(InheritedSolvers, PreconditionersTakeTheNewestValues) {
+  // aijcusparse has no inodes, by which aij relaxes several rows at once.
+  const ScopedOptions inodes(std::string(own_vec_type()) == VECCUDA ? "-mat_no_inode" : "");
   for (const std::string type : {"sor", "sor -pc_sor_omega 1.2", "jacobi -pc_jacobi_type rowmax",
                                  "pbjacobi", "kaczmarz", "asm", "redundant"}) {
     SCOPED_TRACE(type);
