@@ -117,6 +117,8 @@ bool is_aijsptc(Mat A) {
                      [A](const Family& each) { return each.installed(A); });
 }
 
+bool is_aijsptc_on_gpu(Mat A) { return is_aijsptc(A) && block_parent(A).on_gpu; }
+
 Parent block_parent(Mat A) {
   return std::find_if(families.begin(), families.end(),
                       [A](const Family& each) { return each.installed(A); })
@@ -134,7 +136,7 @@ PetscErrorCode adopt(Mat A, const MatOptions& options) {
   PetscFunctionBegin;
   if (is_aijsptc(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(attach(A, std::make_shared<Operator>(options)));
-  if (!is_aijsptc(A) || !block_parent(A).on_gpu) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_aijsptc_on_gpu(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(find_option(nullptr, "-vec_type", &vectors));
   if (vectors == VECCUDA) PetscCall(MatSetVecType(A, VECCUDA));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -28,6 +28,7 @@ class PlainScope {
 
 /// Whether the matrix's products go through sptc.
 bool is_aijsptc(Mat A);
+bool is_aijsptc_on_gpu(Mat A);
 /// Of an aijsptc matrix: that of its sequential blocks.
 Parent block_parent(Mat A);
 

@@ -48,7 +48,7 @@ PetscErrorCode keep_values_on_host(Mat A) {
   Blocks blocks;
 
   PetscFunctionBegin;
-  if (!is_aijsptc(A) || !block_parent(A).on_gpu) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_aijsptc_on_gpu(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(blocks_of(A, &blocks));
   PetscCall(fetch_values(A));
   for (Mat block : {blocks.diagonal, blocks.off_diagonal}) {

@@ -53,13 +53,9 @@ PetscErrorCode solve(Function<Object, Vec, Vec> displaced, Object owner, Vec b, 
 }
 
 PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
-  PetscBool on_gpu = PETSC_FALSE;
-
   PetscFunctionBegin;
   PetscCall(displaced(pc));
-  PetscCall(PetscObjectTypeCompareAny(object(pc->pmat), &on_gpu, gpu_types.seq_mat,
-                                      gpu_types.mpi_mat, ""));
-  if (on_gpu == PETSC_FALSE || !is_aijsptc(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_aijsptc_on_gpu(pc->pmat)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(wrap<solve<PC>>(pc->ops->apply));
   PetscCall(wrap<solve<PC>>(pc->ops->applytranspose));
   PetscFunctionReturn(PETSC_SUCCESS);

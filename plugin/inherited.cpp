@@ -58,7 +58,7 @@ PetscErrorCode fetch_values(Mat A) {
   const PetscScalar* values = nullptr;
 
   PetscFunctionBegin;
-  if (!is_aijsptc(A) || !block_parent(A).on_gpu) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!is_aijsptc_on_gpu(A)) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(find_blocks(A, &blocks));
   for (Mat block : {blocks.diagonal, blocks.off_diagonal}) {
     if (block == nullptr) continue;

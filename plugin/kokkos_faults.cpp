@@ -69,9 +69,7 @@ PetscErrorCode find_origin(Mat block, Origin** origin) {
 
 }  // namespace
 
-bool is_on_kokkos(Mat A) {
-  return !SPTC_PETSC_ON_CUSPARSE && is_aijsptc(A) && block_parent(A).on_gpu;
-}
+bool is_on_kokkos(Mat A) { return !SPTC_PETSC_ON_CUSPARSE && is_aijsptc_on_gpu(A); }
 
 PetscErrorCode note_derived_on_gpu(Mat A) {
   Blocks blocks;
