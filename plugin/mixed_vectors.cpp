@@ -62,6 +62,21 @@ PetscErrorCode wrap_operations(Vec v) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// The kernel of a cuda vector's VecMAXPY loads one factor a thread, and has one thread an entry.
+/// So a part with fewer entries than there are terms gets them in batches.
+template <bool Parallel>
+PetscErrorCode add_terms(Function<Vec, PetscInt, const PetscScalar*, Vec*> displaced, Vec sum,
+                         PetscInt count, const PetscScalar* factors, Vec* terms) {
+  const PetscInt batch = kind_of(sum) == VECCUDA && sum->map->n > 0 ? sum->map->n : count;
+
+  PetscFunctionBegin;
+  for (PetscInt first = 0; first < count; first += batch) {
+    PetscCall((on_either<Parallel, &_VecOps::maxpy>(displaced, sum, std::min(batch, count - first),
+                                                    factors + first, terms + first)));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// The host has no VecDotNorm2 of its own to fall back to.
 PetscErrorCode dot_and_norm(PetscErrorCode (*displaced)(Vec, Vec, PetscScalar*, PetscScalar*),
                             Vec s, Vec t, PetscScalar* dot, PetscScalar* norm_squared) {
@@ -146,11 +161,11 @@ PetscErrorCode accept_any_operands(Vec v) {
   using Ops = _VecOps;
 
   PetscFunctionBegin;
-  PetscCall(
-      (wrap_operations<Parallel, &Ops::axpy, &Ops::aypx, &Ops::axpby, &Ops::axpbypcz, &Ops::waxpy,
-                       &Ops::maxpy, &Ops::swap, &Ops::pointwisemult, &Ops::pointwisedivide,
-                       &Ops::dot, &Ops::tdot, &Ops::mdot, &Ops::mtdot, &Ops::dot_local,
-                       &Ops::tdot_local, &Ops::mdot_local, &Ops::mtdot_local>(v)));
+  PetscCall((wrap_operations<Parallel, &Ops::axpy, &Ops::aypx, &Ops::axpby, &Ops::axpbypcz,
+                             &Ops::waxpy, &Ops::swap, &Ops::pointwisemult, &Ops::pointwisedivide,
+                             &Ops::dot, &Ops::tdot, &Ops::mdot, &Ops::mtdot, &Ops::dot_local,
+                             &Ops::tdot_local, &Ops::mdot_local, &Ops::mtdot_local>(v)));
+  PetscCall((wrap<add_terms<Parallel>, 8>(v->ops->maxpy)));
   PetscCall(wrap<dot_and_norm>(v->ops->dotnorm2));
   if (kind_of(v) == VECCUDA) PetscCall((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
   PetscCall(wrap<lend<true>>(v->ops->getlocalvector));

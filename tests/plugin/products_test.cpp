@@ -81,6 +81,28 @@ TEST(Vectors, OfAnyKindMixAndLendTheirLocalParts) {
   }
 }
 
+TEST(Vectors, SumMoreTermsThanTheyHaveEntries) {
+  if (!on_gpu()) GTEST_SKIP() << "needs a PETSc with CUDA";
+  constexpr int count = 11;
+  for (const int size : {1, 3, 7, 20}) {
+    const OwnedMat A = make_mat(MATAIJSPTC, identity(size));
+    for (VecType kind : {VECCUDA, own_vec_type()}) {
+      std::array<OwnedVec, count> owned;
+      std::array<Vec, count> terms{};
+      std::array<PetscScalar, count> factors{};
+      for (int i = 0; i < count; ++i) {
+        owned[i] = left_vec(A, Vector(size, i + 1), kind);
+        terms[i] = owned[i];
+        factors[i] = i + 1;
+      }
+      const OwnedVec sum = left_vec(A, Vector(size, 1), kind);
+      OK(VecMAXPY(sum, count, factors.data(), terms.data()));
+      // One, and the first eleven squares.
+      EXPECT_EQ(gathered(sum), Vector(size, 507)) << kind << " of the size " << size;
+    }
+  }
+}
+
 TEST(Products, OverwriteAnOldNan) {
   const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{1, 2, 0}, {0, 0, 0}, {0, 0, 3}}));
   EXPECT_EQ(product(A, {1, 2, 3}), (Vector{5, 0, 9}));
