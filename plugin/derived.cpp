@@ -27,7 +27,7 @@ PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   PetscCall(displaced(C));
   PetscCall(heritage.pass_to(C));
   PetscCall(note_derived_on_gpu(C));
-  if (is_on_kokkos(C)) let_it_end_a_triple_product(C);
+  if (is_aijsptc_on_gpu(C)) let_it_end_a_triple_product(C);
   if (SPTC_PETSC_ON_GPU) PetscCall(wrap<numeric_product>(C->ops->productnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

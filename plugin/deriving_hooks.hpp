@@ -133,8 +133,8 @@ class DerivingHooks {
 
   static PetscErrorCode choose_product(Mat C) {
     PetscFunctionBegin;
-    // aijkokkos ignores MAT_FORCE_DIAGONAL_ENTRIES.
-    if (on_kokkos && C->force_diagonals == PETSC_TRUE && C->product->type != MATPRODUCT_ABC)
+    // The GPU's types ignore MAT_FORCE_DIAGONAL_ENTRIES.
+    if (OnGpu && C->force_diagonals == PETSC_TRUE && C->product->type != MATPRODUCT_ABC)
       PetscFunctionReturn(choose_host_product(C));
     PetscCall(Table::ops.productsetfromoptions(C));
     PetscCall(adopt_after_symbolic_product(C));

@@ -47,7 +47,7 @@ PetscErrorCode wrap_factor(Mat F) {
 }
 
 /// Incomplete factorisations are left to the host; their solves stay on the GPU. Those of the GPU
-/// ignore shifts, and cannot be relied on when they are repeated.
+/// ignore shifts, and need not be the factors that aij gets.
 PetscErrorCode plan_ilu(Function<Mat, Mat, IS, IS, const MatFactorInfo*> displaced, Mat F, Mat A,
                         IS rows, IS columns, const MatFactorInfo* info) {
   const MatFactorInfo placed = for_the_host(*info);

@@ -55,7 +55,7 @@ class Hooks {
     if constexpr (on_kokkos && !Parallel) replace(&_MatOps::assemblyend, end_block_assembly);
     if constexpr (OnGpu && !Parallel) factor_in_place_on_host(A);
     if constexpr (on_kokkos) PetscCall(spare_fences(A, Parallel));
-    if constexpr (on_kokkos) PetscCall(offer_host_products(A, Table::type));
+    if constexpr (OnGpu) PetscCall(offer_host_products(A, Table::type));
     if constexpr (OnGpu) PetscCall(fetch_before_reading(A, Parallel));
     if constexpr (OnGpu) PetscCall(watch_for_colourings(A));
     if constexpr (OnGpu && !on_kokkos) replace(&_MatOps::bindtocpu, bind_to_host);

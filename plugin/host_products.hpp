@@ -1,19 +1,19 @@
-// aijkokkos multiplies only by its own kind. Its products with aij, with maij, which is how a DMDA
-// interpolates several fields, and with a dense first factor are made from copies on the host.
+// A type on the GPU multiplies only by its own kind. Its products with aij, with maij, which is how
+// a DMDA interpolates several fields, and with a dense first factor are made from host copies.
 #pragma once
 
 #include "petsc_versions.hpp"
 
 namespace sptc::plugin {
 
-/// For a sequential or a parallel aijkokkos matrix, as either factor.
+/// For a sequential or a parallel matrix on the GPU, as either factor.
 PetscErrorCode offer_host_products(Mat A, const char* parent_type);
 
-/// For a product of two matrices, of which one or both are aijkokkos.
+/// For a product of two matrices, of which one or both are on the GPU.
 PetscErrorCode choose_host_product(Mat C);
 
 /// PETSc makes a product of three unlike factors in two steps. For the second it calls entries of
-/// the result that aijkokkos does not fill in.
+/// the result that the GPU's types do not fill in.
 void let_it_end_a_triple_product(Mat C);
 
 }  // namespace sptc::plugin

@@ -6,6 +6,9 @@
 namespace test {
 namespace {
 
+/// aijcusparse has no inodes, by which aij relaxes and orders several rows at once.
+const char* same_inodes() { return std::string(own_vec_type()) == VECCUDA ? "-mat_no_inode" : ""; }
+
 /// With the preconditioner that the options name; again after a change to the matrix, if asked.
 Vector preconditioned(Mat A, bool again) {
   Owned<PC, PCDestroy> pc;
@@ -23,8 +26,7 @@ Vector preconditioned(Mat A, bool again) {
 }
 
 TEST(InheritedSolvers, PreconditionersTakeTheNewestValues) {
-  // aijcusparse has no inodes, by which aij relaxes several rows at once.
-  const ScopedOptions inodes(std::string(own_vec_type()) == VECCUDA ? "-mat_no_inode" : "");
+  const ScopedOptions inodes(same_inodes());
   for (const std::string type : {"sor", "sor -pc_sor_omega 1.2", "jacobi -pc_jacobi_type rowmax",
                                  "pbjacobi", "kaczmarz", "asm", "redundant"}) {
     SCOPED_TRACE(type);
@@ -104,6 +106,7 @@ Vector solved_repeatedly(Mat A) {
 }
 
 TEST(InheritedSolvers, LaterFactorsAreOfTheNewValues) {
+  const ScopedOptions inodes(same_inodes());
   for (const std::string type :
        {"ilu", "ilu -pc_factor_levels 1", "ilu -pc_factor_mat_ordering_type rcm", "lu", "icc",
         "icc -pc_factor_levels 1", "cholesky"}) {
@@ -128,6 +131,7 @@ TEST(InheritedSolvers, AZeroPivotIsShiftedIfAsked) {
 }
 
 TEST(InheritedSolvers, AnOrderingPermutesTheMatrix) {
+  const ScopedOptions inodes(same_inodes());
   for (const char* type : {MATORDERINGNATURAL, MATORDERINGND, MATORDERINGRCM}) {
     SCOPED_TRACE(type);
     expect_alike([type](Mat A) {

@@ -93,7 +93,6 @@ TEST(Inherited, AMatrixIsDuplicatedBeforeItsFirstAssembly) {
 }
 
 TEST(Inherited, AProductGetsADiagonalIfAsked) {
-  if (std::string(own_vec_type()) == VECCUDA) GTEST_SKIP() << "aijcusparse has its own limits";
   std::vector<Vector> rows(changed_order, Vector(changed_order));
   for (int i = 0; i < changed_order; ++i) rows[i][(i + 1) % changed_order] = 1;
   const OwnedMat A = make_mat(MATAIJSPTC, from_rows(rows));
@@ -152,7 +151,6 @@ const std::vector<MixedProduct> mixed_products{
 };
 
 TEST(Inherited, ProductsTakeFactorsOfOtherTypes) {
-  if (std::string(own_vec_type()) == VECCUDA) GTEST_SKIP() << "aijcusparse has its own limits";
   for (const MixedProduct& each : mixed_products) {
     SCOPED_TRACE(std::string(each.name) + ", B of the type " + each.other_type);
     if (!each.in_parallel && ranks() > 1) continue;
