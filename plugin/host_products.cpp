@@ -84,7 +84,12 @@ PetscErrorCode symbolic_host_product(Mat C) {
   Mat result = nullptr;
 
   PetscFunctionBegin;
-  for (Mat factor : {product.A, product.B}) PetscCall(heritage.take_from(factor));
+  for (Mat factor : {product.A, product.B}) {
+    PetscCall(heritage.take_from(factor));
+    // The first step of a triple product may be only planned so far, and cannot be copied then.
+    if (factor->assembled == PETSC_FALSE && factor->product != nullptr)
+      PetscCall(MatProductNumeric(factor));
+  }
   PetscCall(multiply_copies(product.type, product.A, product.B, C, &result));
   PetscCall(MatSetSizes(C, result->rmap->n, result->cmap->n, result->rmap->N, result->cmap->N));
   const std::string type = object(result)->type_name;
