@@ -142,6 +142,8 @@ const std::vector<MixedProduct> mixed_products{
      [](Mat A, Mat B, MatReuse r, Mat* C) { return MatMatMatMult(B, A, A, r, any_fill, C); }},
     {"A A B", MATAIJ, true,
      [](Mat A, Mat B, MatReuse r, Mat* C) { return MatMatMatMult(A, A, B, r, any_fill, C); }},
+    {"A B B", MATAIJ, true,
+     [](Mat A, Mat B, MatReuse r, Mat* C) { return MatMatMatMult(A, B, B, r, any_fill, C); }},
     {"B' A B", MATMAIJ, true,
      [](Mat A, Mat B, MatReuse r, Mat* C) { return MatPtAP(A, B, r, any_fill, C); }},
     {"B A", MATDENSE, false,
