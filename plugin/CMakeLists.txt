@@ -6,6 +6,7 @@ add_library(sptc_petsc SHARED
   cusparse_factors.cpp
   cusparse_faults.cpp
   dense/ghost_rows.cpp
+  dense/kokkos_vectors.cpp
   dense/loan.cpp
   dense/multiply.cpp
   dense/products.cpp

@@ -31,13 +31,7 @@ PetscErrorCode wrap_reader(Function<Arguments...>& entry) {
 
 template <class... Arguments>
 PetscErrorCode wrap_named_reader(Mat A, const char* name) {
-  Function<Arguments...> reader = nullptr;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectQueryFunction(object(A), name, &reader));
-  PetscCall(wrap_reader(reader));
-  PetscCall(PetscObjectComposeFunction(object(A), name, reader));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return wrap_method<read_fetched<Arguments...>, Arguments...>(A, name);
 }
 
 /// -pc_jacobi_type rowl1 reads the result through an array that it takes only for writing.

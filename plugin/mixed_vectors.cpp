@@ -77,6 +77,12 @@ PetscErrorCode add_terms(Function<Vec, PetscInt, const PetscScalar*, Vec*> displ
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// A cuda vector copies into its own kind and the host's, but not into a Kokkos one.
+template <bool Parallel>
+PetscErrorCode copy_from_cuda(Function<Vec, Vec> displaced, Vec from, Vec to) {
+  return (kind_of(to) == VECKOKKOS ? host_ops<Parallel>.copy : displaced)(from, to);
+}
+
 /// The host has no VecDotNorm2 of its own to fall back to.
 PetscErrorCode dot_and_norm(PetscErrorCode (*displaced)(Vec, Vec, PetscScalar*, PetscScalar*),
                             Vec s, Vec t, PetscScalar* dot, PetscScalar* norm_squared) {
@@ -167,7 +173,10 @@ PetscErrorCode accept_any_operands(Vec v) {
                              &Ops::tdot_local, &Ops::mdot_local, &Ops::mtdot_local>(v)));
   PetscCall((wrap<add_terms<Parallel>, 8>(v->ops->maxpy)));
   PetscCall(wrap<dot_and_norm>(v->ops->dotnorm2));
-  if (kind_of(v) == VECCUDA) PetscCall((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
+  if (kind_of(v) == VECCUDA) {
+    PetscCall((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
+    PetscCall((wrap<copy_from_cuda<Parallel>, 4>(v->ops->copy)));
+  }
   PetscCall(wrap<lend<true>>(v->ops->getlocalvector));
   PetscCall(wrap<lend<false>>(v->ops->getlocalvectorread));
   PetscCall(wrap<take_back<true>>(v->ops->restorelocalvector));

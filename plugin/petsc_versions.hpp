@@ -99,6 +99,21 @@ inline MatFactorInfo for_the_host(MatFactorInfo info) {
   return info;
 }
 
+/// Whether a Kokkos vector can be given another array on the GPU for a while.
+#if defined(PETSC_HAVE_KOKKOS_KERNELS) && PETSC_VERSION_GE(3, 23, 0)
+constexpr bool kokkos_takes_arrays = true;
+inline PetscErrorCode place_in_kokkos(Vec v, const PetscScalar* array) {
+  return VecKokkosPlaceArray(v, const_cast<PetscScalar*>(array));
+}
+inline PetscErrorCode reset_in_kokkos(Vec v) { return VecKokkosResetArray(v); }
+#else
+constexpr bool kokkos_takes_arrays = false;
+inline PetscErrorCode place_in_kokkos(Vec /*v*/, const PetscScalar* /*array*/) {
+  return PETSC_ERR_SUP;
+}
+inline PetscErrorCode reset_in_kokkos(Vec /*v*/) { return PETSC_ERR_SUP; }
+#endif
+
 /// -ksp_diagonal_scale, which later releases do not have.
 inline bool scales_its_system([[maybe_unused]] KSP solver) {
 #if PETSC_VERSION_GE(3, 26, 0)

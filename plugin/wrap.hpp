@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <utility>
 
 #include "petsc_versions.hpp"
@@ -52,6 +53,18 @@ class Wrappers {
 template <auto Body, std::size_t Stock = 48, class... Arguments>
 PetscErrorCode wrap(Function<Arguments...>& entry) {
   return Wrappers<Body, Stock, Arguments...>::wrap(entry);
+}
+
+/// Likewise for a function that a matrix keeps under a name, if it has one.
+template <auto Body, class... Arguments>
+PetscErrorCode wrap_method(Mat A, const std::string& name) {
+  Function<Arguments...> method = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(PetscObjectQueryFunction(object(A), name.c_str(), &method));
+  PetscCall((wrap<Body, 8>(method)));
+  PetscCall(PetscObjectComposeFunction(object(A), name.c_str(), method));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 /// Preconditioners of this type are made by `Body(displaced constructor, pc)` from now on.

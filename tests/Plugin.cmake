@@ -48,6 +48,7 @@ add_executable(sptc-plugin-tests
   plugin/inherited_test.cpp
   plugin/main.cpp
   plugin/products_test.cpp
+  plugin/quasi_newton_test.cpp
   plugin/solvers_test.cpp)
 add_executable(sptc-grid-tests
   grid/changes_test.cpp

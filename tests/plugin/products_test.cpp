@@ -77,6 +77,8 @@ TEST(Vectors, OfAnyKindMixAndLendTheirLocalParts) {
       OK(VecScale(local, 2));
       OK(VecRestoreLocalVector(v, local));
       EXPECT_EQ(gathered(v), (Vector{6, 8, 10, 12})) << kind << " with " << local_kind;
+      OK(VecCopy(left_vec(A, {4, 3, 2, 1}, local_kind), v));
+      EXPECT_EQ(gathered(v), (Vector{4, 3, 2, 1})) << kind << " from " << local_kind;
     }
   }
 }
