@@ -6,10 +6,10 @@ add_library(sptc_petsc SHARED
   cusparse_factors.cpp
   cusparse_faults.cpp
   dense/ghost_rows.cpp
-  dense/kokkos_vectors.cpp
   dense/loan.cpp
   dense/multiply.cpp
   dense/products.cpp
+  densecuda_faults.cpp
   derived.cpp
   events.cpp
   factors.cpp

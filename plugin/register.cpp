@@ -1,7 +1,7 @@
 #include <dlfcn.h>
 
 #include "aijsptc.hpp"
-#include "dense/kokkos_vectors.hpp"
+#include "densecuda_faults.hpp"
 #include "events.hpp"
 #include "factors.hpp"
 #include "host_vectors.hpp"
@@ -55,7 +55,7 @@ PetscErrorCode register_in(const void* code_of_petsc) {
     PetscCall(sptc::plugin::register_factor_support());
     PetscCall(sptc::plugin::register_host_vector_support());
     PetscCall(sptc::plugin::register_mixed_vector_support());
-    if (!SPTC_PETSC_ON_CUSPARSE) PetscCall(sptc::plugin::give_densecuda_kokkos_vectors());
+    PetscCall(sptc::plugin::mend_densecuda());
     PetscCall(sptc::plugin::mend_orderings());
     PetscCall(sptc::plugin::mend_redistribution());
   }

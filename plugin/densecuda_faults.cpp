@@ -1,5 +1,6 @@
-#include "dense/kokkos_vectors.hpp"
+#include "densecuda_faults.hpp"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -68,21 +69,25 @@ PetscErrorCode restore_column(Function<Mat, PetscInt, Vec*> displaced, Mat A, Pe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// A product with some columns' transpose must leave the other entries of y. PETSc does so only in
-/// a cuda vector.
+/// Sets a range of y to the product with those columns' transpose. On one rank, PETSc's own also
+/// overwrites the rest of a Kokkos vector. On several it may abort, on an out-of-date record of the
+/// memory at that address. The product that adds to y does neither.
+template <bool Parallel>
 PetscErrorCode multiply_by_some_columns(Function<Mat, Vec, Vec, PetscInt, PetscInt> displaced,
                                         Mat A, Vec x, Vec y, PetscInt first, PetscInt end) {
-  if (!names_kokkos(object(y)->type_name)) return displaced(A, x, y, first, end);
-  Vec copy = nullptr;
+  if (!Parallel && !names_kokkos(object(y)->type_name)) return displaced(A, x, y, first, end);
+  PetscScalar* values = nullptr;
+  PetscInt own_first = 0;
+  PetscInt own_end = 0;
 
   PetscFunctionBegin;
-  PetscCall(VecCreate(PETSC_COMM_SELF, &copy));
-  PetscCall(VecSetSizes(copy, A->cmap->n, A->cmap->n));
-  PetscCall(VecSetType(copy, VECSEQCUDA));
-  PetscCall(VecCopy(y, copy));
-  PetscCall(displaced(A, x, copy, first, end));
-  PetscCall(VecCopy(copy, y));
-  PetscCall(VecDestroy(&copy));
+  PetscCall(VecGetOwnershipRange(y, &own_first, &own_end));
+  PetscCall(VecGetArray(y, &values));
+  for (PetscInt i = std::max(first, own_first); i < std::min(end, own_end); ++i)
+    values[i - own_first] = 0;
+  PetscCall(VecRestoreArray(y, &values));
+  PetscUseMethod(A, "MatMultHermitianTransposeAddColumnRange_C",
+                 (Mat, Vec, Vec, Vec, PetscInt, PetscInt), (A, x, y, y, first, end));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,20 +102,18 @@ PetscErrorCode wrap_column_access(Mat A, const std::string& access) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// The code for a matrix that is bound to the CPU, and the parallel product, are right.
 template <bool Parallel>
 PetscErrorCode wrap_methods(Mat A) {
   PetscFunctionBegin;
   PetscCall(wrap_column_access<false>(A, ""));
   PetscCall(wrap_column_access<false>(A, "Write"));
   PetscCall(wrap_column_access<true>(A, "Read"));
-  if (!Parallel) {
-    PetscCall((wrap_method<multiply_by_some_columns, Mat, Vec, Vec, PetscInt, PetscInt>(
-        A, "MatMultHermitianTransposeColumnRange_C")));
-  }
+  PetscCall((wrap_method<multiply_by_some_columns<Parallel>, Mat, Vec, Vec, PetscInt, PetscInt>(
+      A, "MatMultHermitianTransposeColumnRange_C")));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Binding puts PETSc's own methods back. Those for the CPU are right.
 template <bool Parallel>
 PetscErrorCode bind_dense(Function<Mat, PetscBool> displaced, Mat A, PetscBool to_host) {
   PetscFunctionBegin;
@@ -130,7 +133,7 @@ PetscErrorCode create_dense(Function<Mat> displaced, Mat A) {
 
 }  // namespace
 
-PetscErrorCode give_densecuda_kokkos_vectors() {
+PetscErrorCode mend_densecuda() {
   PetscFunctionBegin;
   PetscCall(wrap_mat_constructor<create_dense<false>>(MATSEQDENSECUDA));
   PetscCall(wrap_mat_constructor<create_dense<true>>(MATMPIDENSECUDA));
