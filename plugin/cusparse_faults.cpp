@@ -112,14 +112,7 @@ PetscErrorCode renew_transposed_factor(Mat C) {
 }
 
 PetscErrorCode renew_transposed_mergers(Mat A) {
-  const char* name = "MatMPIAIJGetLocalMatMerge_C";
-  PetscErrorCode (*merge)(Mat, MatReuse, IS*, Mat*) = nullptr;
-
-  PetscFunctionBegin;
-  PetscCall(PetscObjectQueryFunction(object(A), name, &merge));
-  PetscCall((wrap<merge_blocks, 2>(merge)));
-  PetscCall(PetscObjectComposeFunction(object(A), name, merge));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return wrap_method<merge_blocks, Mat, MatReuse, IS*, Mat*>(A, "MatMPIAIJGetLocalMatMerge_C");
 }
 
 PetscErrorCode refuse_nonblocking_stream() {
