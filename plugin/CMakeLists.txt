@@ -56,7 +56,8 @@ add_library(sptc_petsc SHARED
   summary.cpp
   ts/limits.cpp
   ts/stepper.cpp
-  ts/tssptc.cpp)
+  ts/tssptc.cpp
+  type_names.cpp)
 add_library(sptc::petsc ALIAS sptc_petsc)
 # PETSc comes first, since the prefix of Kokkos may hold another.
 target_link_libraries(sptc_petsc PRIVATE

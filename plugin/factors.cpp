@@ -5,6 +5,7 @@
 #include "host_vectors.hpp"
 #include "inherited.hpp"
 #include "kokkos_factors.hpp"
+#include "type_names.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
@@ -22,6 +23,7 @@ PetscErrorCode factor_phase(Function<Mat, Mat, Arguments...> displaced, Mat F, M
                             Arguments... arguments) {
   PetscFunctionBegin;
   if (!OnGpu) PetscCall(fetch_values(A));
+  PetscCall(restore_ilu_shift());
   PetscCall(displaced(F, A, arguments...));
   PetscCall(wrap_factor<OnGpu>(F));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -96,6 +98,7 @@ template <auto Slot>
 PetscErrorCode factor_on_host(Mat A, IS rows, IS columns, const MatFactorInfo* info) {
   PetscFunctionBegin;
   PetscCall(MatConvert(A, MATSEQAIJ, MAT_INPLACE_MATRIX, &A));
+  PetscCall(restore_ilu_shift());
   PetscCall(((*A->ops).*Slot)(A, rows, columns, info));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,22 +5,10 @@
 
 #include "aijsptc.hpp"
 #include "derived.hpp"
+#include "inherited.hpp"
 
 namespace sptc::plugin {
 namespace {
-
-PetscErrorCode copy_to_host(Mat A, Mat* copy) {
-  const std::string type = object(A)->type_name;
-
-  PetscFunctionBegin;
-  if (type == gpu_types.seq_mat || type == gpu_types.mpi_mat) {
-    PetscCall(MatConvert(A, (type.substr(0, 3) + MATAIJ).c_str(), MAT_INITIAL_MATRIX, copy));
-  } else {
-    PetscCall(PetscObjectReference(object(A)));
-    *copy = A;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 /// Nothing is kept for the next time, when the factors may be others.
 PetscErrorCode multiply_copies(MatProductType type, Mat A, Mat B, Mat C, Mat* result) {

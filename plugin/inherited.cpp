@@ -62,6 +62,20 @@ PetscErrorCode fetch_values(Mat A) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode copy_to_host(Mat A, Mat* copy) {
+  const PlainScope plain;
+  const std::string type = object(A)->type_name;
+
+  PetscFunctionBegin;
+  if (type == gpu_types.seq_mat || type == gpu_types.mpi_mat) {
+    PetscCall(MatConvert(A, (type.substr(0, 3) + MATAIJ).c_str(), MAT_INITIAL_MATRIX, copy));
+  } else {
+    PetscCall(PetscObjectReference(object(A)));
+    *copy = A;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode fetch_before_reading(Mat A, bool parallel) {
   PetscFunctionBegin;
   PetscCall(wrap_reader(A->ops->getcolumnreductions));

@@ -15,6 +15,7 @@
 #include "stencil/operations.hpp"
 #include "summary.hpp"
 #include "ts/tssptc.hpp"
+#include "type_names.hpp"
 
 namespace {
 
@@ -58,6 +59,7 @@ PetscErrorCode register_in(const void* code_of_petsc) {
     PetscCall(sptc::plugin::mend_densecuda());
     PetscCall(sptc::plugin::mend_orderings());
     PetscCall(sptc::plugin::mend_redistribution());
+    PetscCall(sptc::plugin::mend_tests_of_type_names());
   }
   PetscCall(sptc::plugin::complete_type_options());
   PetscCall(read_program_options());

@@ -117,16 +117,35 @@ TEST(InheritedSolvers, LaterFactorsAreOfTheNewValues) {
 }
 
 TEST(InheritedSolvers, AZeroPivotIsShiftedIfAsked) {
+  const ScopedOptions inodes(same_inodes());
   const auto solve = [](Mat A) {
     OK(MatSetValue(A, 0, 0, 0, INSERT_VALUES));
     assemble(A);
     return preconditioned(A, false);
   };
-  for (const std::string type : {"ilu", "icc"}) {
-    SCOPED_TRACE(type);
-    const ScopedOptions options("-pc_type " + type +
-                                " -pc_factor_shift_type inblocks -pc_factor_shift_amount 0.5");
-    expect_alike(solve, PETSC_COMM_SELF);
+  for (const std::string type : {"ilu", "ilu -pc_factor_in_place", "icc", "lu"}) {
+    for (const std::string shift : {"inblocks", "nonzero"}) {
+      const std::string text = ("-pc_type " + type).append(" -pc_factor_shift_type " + shift);
+      SCOPED_TRACE(text);
+      const ScopedOptions options(text + " -pc_factor_shift_amount 0.5");
+      expect_alike(solve, PETSC_COMM_SELF);
+    }
+  }
+}
+
+TEST(InheritedSolvers, ColumnProjectionTakesTheMatrix) {
+  const ScopedOptions options("-pc_type cp");
+  expect_alike([](Mat A) { return preconditioned(A, true); }, PETSC_COMM_SELF);
+}
+
+TEST(InheritedSolvers, ClassicalMultigridInterpolatesEitherWay) {
+  for (const std::string interpolation : {"direct", "standard"}) {
+    SCOPED_TRACE(interpolation);
+    const ScopedOptions options(
+        "-pc_type gamg -pc_gamg_type classical -pc_gamg_coarse_eq_limit 4 -pc_mg_levels 2 "
+        "-mg_levels_ksp_type richardson -mg_levels_pc_type jacobi -pc_gamg_classical_type " +
+        interpolation);
+    expect_alike([](Mat A) { return preconditioned(A, true); });
   }
 }
 

@@ -108,6 +108,30 @@ TEST(Inherited, AProductGetsADiagonalIfAsked) {
   EXPECT_EQ(info.nz_used, 2 * changed_order);
 }
 
+/// The colour of each of this rank's columns.
+Vector colours_by(const char* type, PetscInt distance, Mat A) {
+  Owned<MatColoring, MatColoringDestroy> method;
+  Owned<ISColoring, ISColoringDestroy> colouring;
+  OK(MatColoringCreate(A, method.out()));
+  OK(MatColoringSetType(method, type));
+  OK(MatColoringSetDistance(method, distance));
+  OK(MatColoringSetWeightType(method, MAT_COLORING_WEIGHT_LEXICAL));
+  OK(MatColoringApply(method, colouring.out()));
+  PetscInt count = 0;
+  const ISColoringValue* colours = nullptr;
+  OK(ISColoringGetColors(colouring, &count, nullptr, &colours));
+  return {colours, colours + count};
+}
+
+TEST(Inherited, ColouringsTakeTheMatrix) {
+  for (const char* type : {MATCOLORINGGREEDY, MATCOLORINGJP}) {
+    for (const PetscInt distance : {1, 2}) {
+      SCOPED_TRACE(type + (" at distance " + std::to_string(distance)));
+      expect_alike([=](Mat A) { return colours_by(type, distance, A); });
+    }
+  }
+}
+
 OwnedMat other_factor(const std::string& type) {
   const bool interpolates = type == MATMAIJ;
   OwnedMat plain =
