@@ -1,5 +1,7 @@
 #include "factors.hpp"
 
+#include <utility>
+
 #include "aijsptc.hpp"
 #include "cusparse_factors.hpp"
 #include "host_vectors.hpp"
@@ -62,6 +64,36 @@ PetscErrorCode plan_icc(Function<Mat, Mat, IS, const MatFactorInfo*> displaced, 
   return displaced(F, A, ordering, &placed);
 }
 
+/// A Cholesky factor is made on the host, where each of its rows ends with its pivot's inverse.
+PetscErrorCode count_signs(Mat F, PetscInt* negative, PetscInt* zero, PetscInt* positive) {
+  const _MatOps* host = nullptr;
+  const PetscInt* starts = nullptr;
+  const PetscScalar* values = nullptr;
+  PetscInt rows = 0;
+  PetscBool done = PETSC_FALSE;
+  PetscInt below = 0;
+  PetscInt above = 0;
+
+  PetscFunctionBegin;
+  PetscCall(find_host_table(&host));
+  PetscCall(host->getrowij(F, 0, PETSC_FALSE, PETSC_FALSE, &rows, &starts, nullptr, &done));
+  // aijkokkos would take the factor's data on the GPU for those of a matrix.
+  void* on_gpu = std::exchange(F->spptr, nullptr);
+  const PetscErrorCode status = MatSeqAIJGetArrayRead(F, &values);
+  F->spptr = on_gpu;
+  PetscCall(status);
+  for (PetscInt row = 0; row < rows; ++row) {
+    const PetscReal inverse = PetscRealPart(values[starts[row + 1] - 1]);
+    below += inverse < 0 ? 1 : 0;
+    above += inverse > 0 ? 1 : 0;
+  }
+  PetscCall(MatSeqAIJRestoreArrayRead(F, &values));
+  if (negative != nullptr) *negative = below;
+  if (zero != nullptr) *zero = rows - below - above;
+  if (positive != nullptr) *positive = above;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 template <bool OnGpu>
 PetscErrorCode get_factor(Function<Mat, MatFactorType, Mat*> displaced, Mat A, MatFactorType type,
                           Mat* F) {
@@ -71,6 +103,7 @@ PetscErrorCode get_factor(Function<Mat, MatFactorType, Mat*> displaced, Mat A, M
   if constexpr (OnGpu) {
     PetscCall((wrap<plan_ilu, 2>((*F)->ops->ilufactorsymbolic)));
     PetscCall((wrap<plan_icc, 2>((*F)->ops->iccfactorsymbolic)));
+    if (type == MAT_FACTOR_CHOLESKY) (*F)->ops->getinertia = count_signs;
     if (SPTC_PETSC_ON_CUSPARSE) PetscCall(twin_for_transposed_solves(*F));
   }
   PetscCall(wrap_factor<OnGpu>(*F));

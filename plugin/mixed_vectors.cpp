@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "staging.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
@@ -16,7 +17,12 @@ std::string_view kind_of(Vec v) {
   return type.substr(std::min<std::size_t>(3, type.size()));
 }
 
-bool are_alike(Vec one, Vec other) { return kind_of(one) == kind_of(other); }
+/// Such a vector never fetches what another's operation has written to its array on the GPU.
+bool is_bound_cuda(Vec v) { return kind_of(v) == VECCUDA && !is_on_gpu(v); }
+
+bool are_alike(Vec one, Vec other) {
+  return kind_of(one) == kind_of(other) && is_bound_cuda(one) == is_bound_cuda(other);
+}
 
 /// Looks through an operation's arguments. The first is the vector whose operation it is, and a
 /// count precedes any array of vectors.
@@ -77,10 +83,11 @@ PetscErrorCode add_terms(Function<Vec, PetscInt, const PetscScalar*, Vec*> displ
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// A cuda vector copies into its own kind and the host's, but not into a Kokkos one.
+/// A cuda vector copies into its own kind and the host's, but not into a Kokkos or a bound one.
 template <bool Parallel>
 PetscErrorCode copy_from_cuda(Function<Vec, Vec> displaced, Vec from, Vec to) {
-  return (kind_of(to) == VECKOKKOS ? host_ops<Parallel>.copy : displaced)(from, to);
+  const bool by_host = kind_of(to) == VECKOKKOS || is_bound_cuda(to);
+  return (by_host ? host_ops<Parallel>.copy : displaced)(from, to);
 }
 
 /// The host has no VecDotNorm2 of its own to fall back to.
@@ -137,12 +144,23 @@ PetscErrorCode take_back(PetscErrorCode (*displaced)(Vec, Vec), Vec v, Vec local
 template <bool Parallel>
 PetscErrorCode accept_any_operands(Vec v);
 
-/// A cuda vector's duplicate starts from a table of its own.
+/// A cuda vector's duplicate starts from a table of its own. That of a bound one stays on the host,
+/// without saying so.
 template <bool Parallel>
 PetscErrorCode duplicate_vector(PetscErrorCode (*displaced)(Vec, Vec*), Vec v, Vec* made) {
   PetscFunctionBegin;
   PetscCall(displaced(v, made));
+  if (is_bound_cuda(v)) PetscCall(VecBindToCPU(*made, PETSC_TRUE));
   if (are_alike(v, *made)) PetscCall(accept_any_operands<Parallel>(*made));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// A cuda vector fills its table anew whenever it is bound or released.
+template <bool Parallel>
+PetscErrorCode bind_vector(Function<Vec, PetscBool> displaced, Vec v, PetscBool to_host) {
+  PetscFunctionBegin;
+  PetscCall(displaced(v, to_host));
+  PetscCall(accept_any_operands<Parallel>(v));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -176,6 +194,7 @@ PetscErrorCode accept_any_operands(Vec v) {
   if (kind_of(v) == VECCUDA) {
     PetscCall((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
     PetscCall((wrap<copy_from_cuda<Parallel>, 4>(v->ops->copy)));
+    PetscCall((wrap<bind_vector<Parallel>, 4>(v->ops->bindtocpu)));
   }
   PetscCall(wrap<lend<true>>(v->ops->getlocalvector));
   PetscCall(wrap<lend<false>>(v->ops->getlocalvectorread));

@@ -1,5 +1,6 @@
 // A program's own vectors meet those that solvers get from an aijsptc matrix. PETSc's vectors on
-// the GPU crash on an operand of another kind; here they fall back to the host's arithmetic.
+// the GPU crash on an operand of another kind, and mistake one that is bound to the CPU; here they
+// fall back to the host's arithmetic.
 #pragma once
 
 #include "petsc_versions.hpp"

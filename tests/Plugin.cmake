@@ -40,6 +40,7 @@ if(NOT PETSC_IS_REAL_FP64)
 endif()
 sptc_add_mpi_test(help_and_log 1 ${users} help_and_log ${PROJECT_BINARY_DIR})
 add_executable(sptc-plugin-tests
+  plugin/bound_vectors_test.cpp
   plugin/changes_test.cpp
   plugin/dense_test.cpp
   plugin/derived_test.cpp

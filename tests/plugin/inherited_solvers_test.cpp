@@ -133,6 +133,24 @@ TEST(InheritedSolvers, AZeroPivotIsShiftedIfAsked) {
   }
 }
 
+TEST(InheritedSolvers, ACholeskyFactorTellsTheInertia) {
+  // The eigenvalues are 0.3 - 2 cos(k pi / 10), for k = 1 to 9.
+  std::vector<Vector> rows(9, Vector(9));
+  for (int i = 0; i < 9; ++i) rows[i][i] = 0.3;
+  for (int i = 1; i < 9; ++i) rows[i][i - 1] = rows[i - 1][i] = -1;
+  const OwnedMat A = make_mat(MATAIJSPTC, from_rows(rows), PETSC_COMM_SELF);
+  Owned<PC, PCDestroy> pc;
+  Mat F = nullptr;
+  OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+  OK(PCSetType(pc, PCCHOLESKY));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetUp(pc));
+  OK(PCFactorGetMatrix(pc, &F));
+  std::array<PetscInt, 3> counts{};
+  OK(MatGetInertia(F, &counts[0], &counts[1], &counts[2]));
+  EXPECT_THAT(counts, testing::ElementsAre(4, 0, 5));
+}
+
 TEST(InheritedSolvers, ColumnProjectionTakesTheMatrix) {
   const ScopedOptions options("-pc_type cp");
   expect_alike([](Mat A) { return preconditioned(A, true); }, PETSC_COMM_SELF);
@@ -142,7 +160,7 @@ TEST(InheritedSolvers, ClassicalMultigridInterpolatesEitherWay) {
   for (const std::string interpolation : {"direct", "standard"}) {
     SCOPED_TRACE(interpolation);
     const ScopedOptions options(
-        "-pc_type gamg -pc_gamg_type classical -pc_gamg_coarse_eq_limit 4 -pc_mg_levels 2 "
+        "-pc_type gamg -pc_gamg_type classical -pc_gamg_coarse_eq_limit 4 "
         "-mg_levels_ksp_type richardson -mg_levels_pc_type jacobi -pc_gamg_classical_type " +
         interpolation);
     expect_alike([](Mat A) { return preconditioned(A, true); });
