@@ -39,6 +39,7 @@ add_library(sptc_petsc SHARED
   pcsptc.cpp
   redistribution.cpp
   register.cpp
+  replaced_factors.cpp
   restarts.cpp
   spaces.cpp
   staging.cpp

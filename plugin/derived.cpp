@@ -4,17 +4,24 @@
 #include "cusparse_faults.hpp"
 #include "host_products.hpp"
 #include "kokkos_faults.hpp"
+#include "replaced_factors.hpp"
 #include "wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
 
 PetscErrorCode numeric_product(PetscErrorCode (*displaced)(Mat), Mat C) {
+  bool replaced = false;
+
   PetscFunctionBegin;
   PetscCall(before_reusing(C));
+  PetscCall(would_use_old_factors(C, &replaced));
+  if (replaced) PetscFunctionReturn(multiply_anew(C));
   PetscCall(renew_transposed_factor(C));
   PetscCall(displaced(C));
   PetscCall(note_derived_on_gpu(C));
+  // A product in two steps has put PETSc's own entry back.
+  PetscCall(wrap<numeric_product>(C->ops->productnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -27,6 +34,7 @@ PetscErrorCode symbolic_product(PetscErrorCode (*displaced)(Mat), Mat C) {
   PetscCall(displaced(C));
   PetscCall(heritage.pass_to(C));
   PetscCall(note_derived_on_gpu(C));
+  PetscCall(note_planned_factors(C));
   if (is_aijsptc_on_gpu(C)) let_it_end_a_triple_product(C);
   if (SPTC_PETSC_ON_GPU) PetscCall(wrap<numeric_product>(C->ops->productnumeric));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -84,7 +84,13 @@ class DerivingHooks {
     PetscCall(heritage.take_from(A));
     // aijkokkos takes its empty cache for the transpose of a matrix of order zero.
     if (on_kokkos && !Parallel && A->rmap->n + A->cmap->n == 0) PetscCall(find_host_table(&table));
-    PetscCall(table->transpose(A, reuse, transposed));
+    // Unlike aij it also believes this mark, which may be left from an earlier type.
+    const bool hides_mark = on_kokkos && reuse != MAT_INPLACE_MATRIX;
+    const PetscBool3 symmetric = A->symmetric;
+    if (hides_mark) A->symmetric = PETSC_BOOL3_UNKNOWN;
+    const PetscErrorCode status = table->transpose(A, reuse, transposed);
+    if (hides_mark) A->symmetric = symmetric;
+    PetscCall(status);
     if (on_kokkos && reuse != MAT_REUSE_MATRIX) PetscCall(traits.give_to(*transposed));
     PetscCall(note_values_on_host(*transposed));
     PetscCall(heritage.pass_to(*transposed));

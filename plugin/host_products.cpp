@@ -28,24 +28,6 @@ PetscErrorCode multiply_copies(MatProductType type, Mat A, Mat B, Mat C, Mat* re
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// MatCopy may put a new matrix in the place of the target, and so forget that it is a product.
-PetscErrorCode copy_entries(Mat from, Mat to) {
-  PetscInt length = 0;
-  const PetscInt* columns = nullptr;
-  const PetscScalar* values = nullptr;
-
-  PetscFunctionBegin;
-  PetscCall(MatZeroEntries(to));
-  for (PetscInt row = from->rmap->rstart; row < from->rmap->rend; ++row) {
-    PetscCall(MatGetRow(from, row, &length, &columns, &values));
-    PetscCall(MatSetValues(to, 1, &row, length, columns, values, INSERT_VALUES));
-    PetscCall(MatRestoreRow(from, row, &length, &columns, &values));
-  }
-  PetscCall(MatAssemblyBegin(to, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(to, MAT_FINAL_ASSEMBLY));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode refill(MatProductType type, Mat A, Mat B, Mat C) {
   Mat result = nullptr;
 
@@ -98,6 +80,23 @@ PetscErrorCode symbolic_host_product(Mat C) {
 }
 
 }  // namespace
+
+PetscErrorCode copy_entries(Mat from, Mat to) {
+  PetscInt length = 0;
+  const PetscInt* columns = nullptr;
+  const PetscScalar* values = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(MatZeroEntries(to));
+  for (PetscInt row = from->rmap->rstart; row < from->rmap->rend; ++row) {
+    PetscCall(MatGetRow(from, row, &length, &columns, &values));
+    PetscCall(MatSetValues(to, 1, &row, length, columns, values, INSERT_VALUES));
+    PetscCall(MatRestoreRow(from, row, &length, &columns, &values));
+  }
+  PetscCall(MatAssemblyBegin(to, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(to, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 void let_it_end_a_triple_product(Mat C) {
   C->ops->matmultnumeric = refill_as<MATPRODUCT_AB>;

@@ -164,17 +164,37 @@ PetscErrorCode bind_vector(Function<Vec, PetscBool> displaced, Vec v, PetscBool 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// A cuda vector may have been made around another object's array on the GPU, as by fieldsplit. It
+/// has passed none of our constructors then, and the copy must arrive in that array.
+PetscErrorCode copy_from_kokkos(Function<Vec, Vec> displaced, Vec from, Vec to) {
+  PetscScalar* values = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(displaced(from, to));
+  if (kind_of(to) != VECCUDA) PetscFunctionReturn(PETSC_SUCCESS);
+  const bool parallel = std::string_view(object(to)->type_name) == VECMPICUDA;
+  PetscCall(parallel ? accept_any_operands<true>(to) : accept_any_operands<false>(to));
+  PetscCall(VecGetArrayAndMemType(to, &values, nullptr));
+  PetscCall(VecRestoreArrayAndMemType(to, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 template <bool Parallel>
-PetscErrorCode create_vector(PetscErrorCode (*displaced)(Vec), Vec v) {
+PetscErrorCode learn_host_operations() {
   Vec model = nullptr;
 
   PetscFunctionBegin;
-  if (host_ops<Parallel>.axpy == nullptr) {
-    PetscCall(Parallel ? VecCreateMPI(PETSC_COMM_SELF, 0, 0, &model)
-                       : VecCreateSeq(PETSC_COMM_SELF, 0, &model));
-    host_ops<Parallel> = *model->ops;
-    PetscCall(VecDestroy(&model));
-  }
+  if (host_ops<Parallel>.axpy != nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(Parallel ? VecCreateMPI(PETSC_COMM_SELF, 0, 0, &model)
+                     : VecCreateSeq(PETSC_COMM_SELF, 0, &model));
+  host_ops<Parallel> = *model->ops;
+  PetscCall(VecDestroy(&model));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Parallel>
+PetscErrorCode create_vector(PetscErrorCode (*displaced)(Vec), Vec v) {
+  PetscFunctionBegin;
   PetscCall(displaced(v));
   PetscCall(accept_any_operands<Parallel>(v));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -185,6 +205,7 @@ PetscErrorCode accept_any_operands(Vec v) {
   using Ops = _VecOps;
 
   PetscFunctionBegin;
+  PetscCall(learn_host_operations<Parallel>());
   PetscCall((wrap_operations<Parallel, &Ops::axpy, &Ops::aypx, &Ops::axpby, &Ops::axpbypcz,
                              &Ops::waxpy, &Ops::swap, &Ops::pointwisemult, &Ops::pointwisedivide,
                              &Ops::dot, &Ops::tdot, &Ops::mdot, &Ops::mtdot, &Ops::dot_local,
@@ -195,6 +216,8 @@ PetscErrorCode accept_any_operands(Vec v) {
     PetscCall((wrap<duplicate_vector<Parallel>, 4>(v->ops->duplicate)));
     PetscCall((wrap<copy_from_cuda<Parallel>, 4>(v->ops->copy)));
     PetscCall((wrap<bind_vector<Parallel>, 4>(v->ops->bindtocpu)));
+  } else {
+    PetscCall((wrap<copy_from_kokkos, 2>(v->ops->copy)));
   }
   PetscCall(wrap<lend<true>>(v->ops->getlocalvector));
   PetscCall(wrap<lend<false>>(v->ops->getlocalvectorread));

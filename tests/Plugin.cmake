@@ -50,6 +50,7 @@ add_executable(sptc-plugin-tests
   plugin/main.cpp
   plugin/products_test.cpp
   plugin/quasi_newton_test.cpp
+  plugin/replaced_factors_test.cpp
   plugin/solvers_test.cpp)
 add_executable(sptc-grid-tests
   grid/changes_test.cpp

@@ -151,6 +151,22 @@ TEST(InheritedSolvers, ACholeskyFactorTellsTheInertia) {
   EXPECT_THAT(counts, testing::ElementsAre(4, 0, 5));
 }
 
+TEST(InheritedSolvers, AnExplicitSchurComplementSolvesTheSystem) {
+  const ScopedOptions options(
+      "-ksp_type preonly -pc_type fieldsplit -pc_fieldsplit_block_size 2 -pc_fieldsplit_type schur "
+      "-pc_fieldsplit_schur_precondition full -fieldsplit_ksp_type preonly -fieldsplit_pc_type lu");
+  const OwnedMat A = changed_on_the_gpu(MATAIJSPTC, PETSC_COMM_SELF);
+  const OwnedVec x = right_vec(A, {});
+  Owned<KSP, KSPDestroy> solver;
+  OK(KSPCreate(PETSC_COMM_SELF, solver.out()));
+  OK(KSPSetOperators(solver, A, A));
+  OK(KSPSetFromOptions(solver));
+  for (const Vector& b : {ramp(changed_order), Vector(changed_order, 1)}) {
+    OK(KSPSolve(solver, left_vec(A, b), x));
+    EXPECT_THAT(product(A, gathered(x)), testing::Pointwise(testing::DoubleNear(1e-10), b));
+  }
+}
+
 TEST(InheritedSolvers, ColumnProjectionTakesTheMatrix) {
   const ScopedOptions options("-pc_type cp");
   expect_alike([](Mat A) { return preconditioned(A, true); }, PETSC_COMM_SELF);

@@ -75,6 +75,16 @@ TEST(Inherited, SumsAndTransposesKeepTheirBlockSizesAndNames) {
   EXPECT_THAT(sizes, testing::ElementsAre(4, 2));
 }
 
+TEST(Inherited, ATransposeIgnoresAFalseMarkOfSymmetry) {
+  expect_alike([](Mat A) {
+    OwnedMat transposed;
+    OK(MatDiagonalScale(A, left_vec(A, ramp(changed_order)), nullptr));
+    OK(MatSetOption(A, MAT_SYMMETRIC, PETSC_TRUE));
+    OK(MatTranspose(A, MAT_INITIAL_MATRIX, transposed.out()));
+    return times_ramp(transposed);
+  });
+}
+
 TEST(Inherited, AMatrixIsDuplicatedBeforeItsFirstAssembly) {
   std::array<OwnedMat, 2> duplicates;
   for (int i = 0; i < 2; ++i) {
