@@ -21,6 +21,9 @@ def without_our_reports(text):
         indent = len(line) - len(line.lstrip())
         if re.match(r"\s*sptc(,| summary)", line):
             depth = indent
+        elif depth is not None and line.startswith("  all ranks: "):
+            # The summary's last line. Another rank's output may follow it.
+            depth = None
         elif depth is None or indent <= depth:
             depth = None
             lines.append(line)

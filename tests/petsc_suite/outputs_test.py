@@ -19,6 +19,10 @@ class Outputs(unittest.TestCase):
         self.assertEqual(first_difference("Mat\n  rows=3\n", REPORT), "")
         self.assertEqual(products_by_sptc(REPORT), 12)
 
+    def test_lines_after_the_summary_count(self):
+        self.assertEqual(first_difference("Mat\n  rows=3\n  7.\n", REPORT + "  7.\n"), "")
+        self.assertIn("8.", first_difference("Mat\n  rows=3\n", REPORT + "  8.\n"))
+
     def test_a_type_is_the_same_on_a_gpu(self):
         host = "type: seqaij\ntype: mpi\nfactorization: petsc"
         gpu = "type: seqaijkokkos\ntype: mpicuda\nfactorization: cusparse"
