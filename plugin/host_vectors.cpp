@@ -61,13 +61,6 @@ PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode create_block_jacobi(Function<PC> displaced, PC pc) {
-  PetscFunctionBegin;
-  PetscCall(displaced(pc));
-  PetscCall(wrap<set_up_block_jacobi>(pc->ops->setup));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 }  // namespace
 
 PetscErrorCode accept_host_vectors(Mat A) {
@@ -88,7 +81,7 @@ PetscErrorCode solve_with_host_vectors(Mat F) {
 PetscErrorCode register_host_vector_support() {
   PetscFunctionBegin;
   for (const char* type : {PCPBJACOBI, PCVPBJACOBI})
-    PetscCall(wrap_constructor<create_block_jacobi>(type));
+    PetscCall(wrap_set_up<set_up_block_jacobi>(type));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

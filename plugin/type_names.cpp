@@ -92,14 +92,6 @@ PetscErrorCode set_up_ilu(Function<PC> displaced, PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-template <auto SetUp>
-PetscErrorCode create_preconditioner(Function<PC> displaced, PC pc) {
-  PetscFunctionBegin;
-  PetscCall(displaced(pc));
-  PetscCall((wrap<SetUp, 2>(pc->ops->setup)));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 }  // namespace
 
 PetscErrorCode mend_tests_of_type_names() {
@@ -111,9 +103,9 @@ PetscErrorCode mend_tests_of_type_names() {
     PetscCall((wrap<create_colouring, 4>(create)));
     PetscCall(MatColoringRegister(type, create));
   }
-  PetscCall(wrap_constructor<create_preconditioner<set_up_on_host>>(PCCP));
-  PetscCall(wrap_constructor<create_preconditioner<set_up_gamg>>(PCGAMG));
-  PetscCall(wrap_constructor<create_preconditioner<set_up_ilu>>(PCILU));
+  PetscCall(wrap_set_up<set_up_on_host>(PCCP));
+  PetscCall(wrap_set_up<set_up_gamg>(PCGAMG));
+  PetscCall(wrap_set_up<set_up_ilu>(PCILU));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -92,4 +92,18 @@ PetscErrorCode wrap_mat_constructor(MatType type) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+template <auto Body>
+PetscErrorCode create_with_set_up(Function<PC> displaced, PC pc) {
+  PetscFunctionBegin;
+  PetscCall(displaced(pc));
+  PetscCall(wrap<Body>(pc->ops->setup));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// New preconditioners of this type are set up by `Body(displaced set-up, pc)`.
+template <auto Body>
+PetscErrorCode wrap_set_up(PCType type) {
+  return wrap_constructor<create_with_set_up<Body>>(type);
+}
+
 }  // namespace sptc::plugin
