@@ -36,6 +36,7 @@ add_library(sptc_plain OBJECT
   sptc/sparse/csr_copy.cpp
   sptc/sparse/narrowing.cpp
   sptc/sparse/traffic.cpp
+  sptc/spgemm/host.cpp
   sptc/spmm/balance.cpp
   sptc/spmm/tiles/heights.cpp
   ${spmv_plain}
@@ -69,6 +70,8 @@ sptc_set_warnings(sptc_plain)
 add_library(sptc SHARED
   $<TARGET_OBJECTS:sptc_plain>
   sptc/core/kernel_label.cpp
+  sptc/core/pool.cpp
+  sptc/core/pooled_patterns.cpp
   sptc/core/sort.cpp
   sptc/halo/row_copies.cpp
   sptc/krylov/vectors.cpp
@@ -89,7 +92,13 @@ add_library(sptc SHARED
   sptc/product/plan.cpp
   sptc/sparse/coo_sums.cpp
   sptc/sparse/oriented.cpp
+  sptc/sparse/rank_rows.cpp
+  sptc/sparse/ranks.cpp
   sptc/sparse/source.cpp
+  sptc/sparse/transpose.cpp
+  sptc/spgemm/chain.cpp
+  sptc/spgemm/product.cpp
+  sptc/spgemm/triple_product.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp
   sptc/spmm/panels.cpp
@@ -107,6 +116,8 @@ add_library(sptc SHARED
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
+  sptc/spgemm/launch_numeric.cpp
+  sptc/spgemm/launch_symbolic.cpp
   sptc/spmm/condensed/launch.cpp
   sptc/spmm/launch_pieces.cpp
   sptc/spmm/matched/launch.cpp

@@ -8,6 +8,10 @@
 //   resident_blocks<Kernel>(shared_bytes)   how many blocks the whole device runs at once
 //   thread()                        0 to threads - 1
 //   sync_block()                    a barrier, which all threads must reach
+//   sync_warp()                     the same among the lanes of a warp
+//   draw(word, count)               these three change a shared word atomically: an addition,
+//   swap_if_equal(word, old, new)   a compare-and-swap, which like that gives what it held,
+//   set_bits(word, bits)            and an or
 //   read<V>(from), write(to, v)     one aligned access of 4, 8 or 16 bytes, to any memory
 //   reread(from)                    16 shared bytes, which the compiler must not keep in registers
 //   copy_async<Bytes>(to, from)     starts such a copy from global to shared memory

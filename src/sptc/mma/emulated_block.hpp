@@ -31,7 +31,18 @@ V reread(const V* from) {
   return read<V>(from);
 }
 
-/// The fibers of a block take turns, so this needs no atomic.
+inline void sync_warp() { ballot(true); }
+
+/// The fibers of a block take turns, so these need no atomics.
+inline std::uint32_t swap_if_equal(std::uint32_t* word, std::uint32_t expected,
+                                   std::uint32_t value) {
+  const std::uint32_t held = *word;
+  if (held == expected) *word = value;
+  return held;
+}
+
+inline void set_bits(std::uint32_t* word, std::uint32_t bits) { *word |= bits; }
+
 inline std::uint32_t draw(std::uint32_t* shared_counter, std::uint32_t count) {
   *shared_counter += count;
   return *shared_counter - count;

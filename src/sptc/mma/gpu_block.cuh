@@ -9,6 +9,15 @@ SPTC_WARP int thread() { return static_cast<int>(threadIdx.x); }
 
 SPTC_WARP void sync_block() { __syncthreads(); }
 
+SPTC_WARP void sync_warp() { __syncwarp(); }
+
+SPTC_WARP std::uint32_t swap_if_equal(std::uint32_t* word, std::uint32_t expected,
+                                      std::uint32_t value) {
+  return atomicCAS(word, expected, value);
+}
+
+SPTC_WARP void set_bits(std::uint32_t* word, std::uint32_t bits) { atomicOr(word, bits); }
+
 template <class V>
 using Words = std::conditional_t<sizeof(V) == 16, uint4,
                                  std::conditional_t<sizeof(V) == 8, uint2, std::uint32_t>>;

@@ -1,0 +1,64 @@
+// C = A B for CSR matrices in one space, as a symbolic and a numeric phase.
+#pragma once
+
+#include <sptc/sparse/shared_csr.hpp>
+#include <sptc/spgemm/launch.hpp>
+
+namespace sptc::detail::spgemm {
+
+/// Where the work is done. It runs in the GPU's kernels if the space is a GPU or `emulated`.
+struct Place {
+  Space space;
+  bool emulated = false;
+
+  bool uses_kernels() const { return emulated || is_gpu_space(space); }
+};
+
+/// C's columns ascend, and entries that cancel are kept. The same operands give the same bits.
+class Product {
+ public:
+  /// Counts C's entries. A's offsets need not start at zero. Throws std::invalid_argument unless
+  /// the columns in each row of B ascend.
+  Product(const Place& place, const Pattern& a, const Pattern& b);
+
+  const Offsets& offsets() const { return offsets_; }
+  /// The side of the full blocks that both matrices were found to have.
+  int block() const { return block_; }
+
+  /// Ends the symbolic phase, and gives C without values.
+  const SharedCsr& list_columns(const Place& place, const Pattern& a, const Pattern& b);
+  const SharedCsr& pattern() const { return c_; }
+
+  /// The numeric phase, for matrices with the same patterns. It allocates nothing and does not
+  /// wait.
+  void sum(const Place& place, const Csr& a, const Csr& b, double* values) const;
+  /// The same, into a new array.
+  SharedCsr evaluate(const Place& place, const Csr& a, const Csr& b) const;
+
+ private:
+  /// The nodes that are tried with one size of set; if there is no list, all.
+  struct Pass {
+    int capacity;
+    std::int64_t nodes;
+    Pooled<std::int32_t> list{};
+  };
+
+  void run(const Place& place, const Pattern& a, const Pattern& b, const Pass& pass,
+           std::int64_t stride = 1) const;
+  int first_capacity(const Place& place, const Pattern& a, const Pattern& b) const;
+  void count_by_kernels(const Place& place, const Pattern& a, const Pattern& b);
+  void cut_into_pieces(const Space& space, const Pattern& b);
+
+  int block_ = 1;
+  Pooled<std::int32_t> counts_;
+  std::vector<Pass> passes_;
+  Offsets offsets_;
+  SharedCsr c_;
+  Numeric numeric_{};
+  Offsets pieces_;
+};
+
+/// Both phases at once. If either factor has no values, neither has the result.
+SharedCsr multiply(const Place& place, const SharedCsr& a, const SharedCsr& b);
+
+}  // namespace sptc::detail::spgemm
