@@ -29,6 +29,7 @@ add_library(sptc_plain OBJECT
   sptc/multigrid/one_pass.cpp
   sptc/multigrid/recurrence.cpp
   sptc/multigrid/report.cpp
+  sptc/multigrid/shuffle.cpp
   sptc/product/definitions.cpp
   sptc/product/spmm_chooser.cpp
   sptc/product/spmv_chooser.cpp
@@ -76,13 +77,18 @@ add_library(sptc SHARED
   sptc/halo/row_copies.cpp
   sptc/krylov/vectors.cpp
   sptc/multigrid.cpp
+  sptc/multigrid/aggregation.cpp
   sptc/multigrid/arithmetic.cpp
   sptc/multigrid/checks.cpp
   sptc/multigrid/cycle.cpp
   sptc/multigrid/dense_copies.cpp
   sptc/multigrid/diagonal.cpp
+  sptc/multigrid/estimates.cpp
+  sptc/multigrid/graph.cpp
   sptc/multigrid/hierarchy.cpp
+  sptc/multigrid/independent_set.cpp
   sptc/multigrid/plain_rows.cpp
+  sptc/multigrid/prolongator.cpp
   sptc/multigrid/smoother.cpp
   sptc/multigrid/values.cpp
   sptc/multigrid/vectors.cpp
@@ -92,6 +98,7 @@ add_library(sptc SHARED
   sptc/product/plan.cpp
   sptc/sparse/coo_sums.cpp
   sptc/sparse/oriented.cpp
+  sptc/sparse/pattern_hash.cpp
   sptc/sparse/rank_rows.cpp
   sptc/sparse/ranks.cpp
   sptc/sparse/source.cpp

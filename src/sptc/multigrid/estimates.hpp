@@ -1,0 +1,18 @@
+// The vectors from which the eigenvalues of D^-1 A are estimated, in a space's memory.
+#pragma once
+
+#include <sptc/core/space.hpp>
+#include <sptc/sparse/csr.hpp>
+
+namespace sptc::detail::multigrid {
+
+/// Numbers between about -1 and 1 that depend on the global index alone; they are PETSc's.
+void fill_with_noise(const Space& space, std::int64_t first, std::int64_t count, double* noise);
+
+/// The columns in each row ascend, and that of the first row's diagonal entry is `first_column`.
+void copy_diagonal(const Space& space, const Csr& a, std::int64_t first_column, double* diagonal);
+
+/// In place. A zero becomes `for_zero`.
+void invert_entries(const Space& space, std::int64_t count, double for_zero, double* entries);
+
+}  // namespace sptc::detail::multigrid
