@@ -96,6 +96,7 @@ add_library(sptc SHARED
   sptc/product/handle_state.cpp
   sptc/product/methods.cpp
   sptc/product/plan.cpp
+  sptc/product/spgemm_state.cpp
   sptc/sparse/coo_sums.cpp
   sptc/sparse/oriented.cpp
   sptc/sparse/pattern_hash.cpp
@@ -103,8 +104,10 @@ add_library(sptc SHARED
   sptc/sparse/ranks.cpp
   sptc/sparse/source.cpp
   sptc/sparse/transpose.cpp
+  sptc/spgemm.cpp
   sptc/spgemm/chain.cpp
   sptc/spgemm/product.cpp
+  sptc/spgemm/sorted_copy.cpp
   sptc/spgemm/triple_product.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp

@@ -26,6 +26,11 @@ add_executable(sptc-library-tests
   mma/emulator_test.cpp
   mma/instructions_test.cpp
   sparse/copies_test.cpp
+  spgemm/handle_test.cpp
+  spgemm/operands.cpp
+  spgemm/paths_test.cpp
+  spgemm/products_test.cpp
+  spgemm/ranks_test.cpp
   spmm/accuracy_test.cpp
   product/spmm_chooser_test.cpp
   spmm/formats_test.cpp

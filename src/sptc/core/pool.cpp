@@ -1,5 +1,6 @@
 #include <sptc/core/pool.hpp>
 
+#include <atomic>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -10,6 +11,9 @@
 
 namespace sptc::detail {
 namespace {
+
+std::atomic<std::int64_t> pooled_bytes{0};
+std::atomic<std::int64_t> pooled_peak{0};
 
 std::shared_ptr<void> allocate_in(const HostExec& exec, std::int64_t bytes) {
   const auto view =
@@ -111,8 +115,18 @@ PoolScope::~PoolScope() {
 
 std::shared_ptr<void> allocate_pooled(const Space& space, std::int64_t bytes) {
   // No array is null, so that null can stand for none.
-  return std::visit(
+  std::shared_ptr<void> memory = std::visit(
       [&](const auto& exec) { return allocate_in(exec, std::max<std::int64_t>(bytes, 1)); }, space);
+  const std::int64_t held = pooled_bytes += bytes;
+  for (std::int64_t peak = pooled_peak; peak < held;) {
+    if (pooled_peak.compare_exchange_weak(peak, held)) break;
+  }
+  return {memory.get(), [memory, bytes](void* /*freed*/) { pooled_bytes -= bytes; }};
+}
+
+PoolUse take_pool_use() {
+  const std::int64_t bytes = pooled_bytes;
+  return {bytes, pooled_peak.exchange(bytes)};
 }
 
 void copy_to_space(const Space& space, void* to, const void* from, std::int64_t bytes) {

@@ -25,6 +25,13 @@ class PoolScope {
 /// Throws if there is no room.
 std::shared_ptr<void> allocate_pooled(const Space& space, std::int64_t bytes);
 
+/// What all threads hold from `allocate_pooled`, in all spaces.
+struct PoolUse {
+  std::int64_t bytes;
+  std::int64_t peak;  ///< since the call before
+};
+PoolUse take_pool_use();
+
 /// Between the space's memory and the host's, in either direction. It waits.
 void copy_to_space(const Space& space, void* to, const void* from, std::int64_t bytes);
 void copy_to_host(const Space& space, void* to, const void* from, std::int64_t bytes);

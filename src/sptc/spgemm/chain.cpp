@@ -53,9 +53,20 @@ void Chain::sum(const Place& place, const Ranks& ranks, const std::vector<Factor
                 double* values) {
   const Region region("sptc::spgemm::numeric");
   const PoolScope scope(place.space);
+  // The pool hands these out again.
+  work_space_.clear();
   const std::vector<RankRows> local = local_factors(place.space, ranks, factors);
-  if (of_two_) return of_two_->sum(place, local[0].local, local[1].local, values);
-  of_three_->sum(place, local[0].local, local[1].local, local[2].local, values);
+  SharedCsr between;
+  if (of_two_) {
+    of_two_->sum(place, local[0].local, local[1].local, values);
+  } else {
+    between = of_three_->sum(place, local[0].local, local[1].local, local[2].local, values);
+  }
+  if (!keeps_work_space_) return;
+  work_space_.push_back(between.own_values);
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    if (factors[i].is_transposed) work_space_.push_back(local[i].local.own_values);
+  }
 }
 
 RankRows Chain::evaluate(const Place& place, const Ranks& ranks,

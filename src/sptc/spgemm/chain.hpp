@@ -12,8 +12,8 @@ struct Factor {
   bool is_transposed = false;
 };
 
-/// Both phases are collective. Beside its result, it takes at most 1.5 times the factors' memory
-/// on one rank.
+/// Both phases are collective. On one rank, its work space is at most 1.5 times the memory of the
+/// factors and the result. The columns in all factors but the first must ascend.
 class Chain {
  public:
   /// The symbolic phase, which needs no values.
@@ -27,6 +27,10 @@ class Chain {
   /// The same, into a new array.
   RankRows evaluate(const Place& place, const Ranks& ranks, const std::vector<Factor>& factors);
 
+  /// From now on, a numeric phase leaves its work space to the next, which on a GPU spares that the
+  /// mapping of memory.
+  void keep_work_space() { keeps_work_space_ = true; }
+
   /// For reports, such as "in blocks of 3 x 3".
   std::string describe() const;
 
@@ -38,6 +42,8 @@ class Chain {
   std::optional<Product> of_two_;
   std::optional<TripleProduct> of_three_;
   RankRows c_;
+  bool keeps_work_space_ = false;
+  std::vector<Pooled<double>> work_space_;
 };
 
 /// Both phases at once. If any factor has no values, neither has the result.

@@ -36,10 +36,7 @@ int flaws_of(const Space& space, const Pattern& a, const Pattern& b) {
         const std::int64_t row = i < a.rows ? i : i - a.rows;
         if ((flaws & no_pairs) == 0 && !fits_blocks(matrix, row, 2)) flaws |= no_pairs;
         if ((flaws & no_triples) == 0 && !fits_blocks(matrix, row, 3)) flaws |= no_triples;
-        if (i < a.rows) return;
-        for (std::int64_t e = b.offsets[row] + 1, end = b.offsets[row + 1]; e < end; ++e) {
-          if (b.indices[e - 1] >= b.indices[e]) flaws |= not_ascending;
-        }
+        if (i >= a.rows && !ascends(b, row)) flaws |= not_ascending;
       });
 }
 
@@ -140,6 +137,13 @@ Product::Product(const Place& place, const Pattern& a, const Pattern& b) {
     });
   }
   offsets_ = offsets_of_rows(place.space, counts_, block_);
+}
+
+std::vector<int> Product::capacities() const {
+  std::vector<int> all(passes_.size());
+  std::transform(passes_.begin(), passes_.end(), all.begin(),
+                 [](const Pass& pass) { return pass.capacity; });
+  return all;
 }
 
 void Product::run(const Place& place, const Pattern& a, const Pattern& b, const Pass& pass,

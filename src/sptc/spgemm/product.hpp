@@ -14,6 +14,14 @@ struct Place {
   bool uses_kernels() const { return emulated || is_gpu_space(space); }
 };
 
+/// Whether the row's columns do, strictly.
+SPTC_HOST_DEVICE bool ascends(const Pattern& a, std::int64_t row) {
+  bool all = true;
+  for (std::int64_t e = a.offsets[row] + 1, end = a.offsets[row + 1]; e < end; ++e)
+    all &= a.indices[e - 1] < a.indices[e];
+  return all;
+}
+
 /// C's columns ascend, and entries that cancel are kept. The same operands give the same bits.
 class Product {
  public:
@@ -24,6 +32,11 @@ class Product {
   const Offsets& offsets() const { return offsets_; }
   /// The side of the full blocks that both matrices were found to have.
   int block() const { return block_; }
+  /// Of the kernels' hash sets in each pass, with zero for the bitmap, until the columns are
+  /// listed.
+  std::vector<int> capacities() const;
+  /// Whether the numeric kernel takes any node in several pieces.
+  bool cuts_nodes() const { return numeric_.first_pieces != nullptr; }
 
   /// Ends the symbolic phase, and gives C without values.
   const SharedCsr& list_columns(const Place& place, const Pattern& a, const Pattern& b);

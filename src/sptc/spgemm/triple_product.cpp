@@ -4,7 +4,8 @@ namespace sptc::detail::spgemm {
 namespace {
 
 /// Of a product in between: an index and a value, and for each row an offset, a count and a piece.
-constexpr std::int64_t bytes_of_entry = 12;
+constexpr std::int64_t bytes_of_index = 4;
+constexpr std::int64_t bytes_of_entry = bytes_of_index + 8;
 constexpr std::int64_t bytes_of_row = 20;
 
 const void* element_at(const IndexArray& array, std::int64_t i) {
@@ -36,15 +37,26 @@ void append(const Space& space, const Pattern& part, std::int64_t rows, std::int
 
 TripleProduct::TripleProduct(const Place& place, const Pattern& r, const Pattern& a,
                              const Pattern& p, std::int64_t work_bytes) {
-  right_.emplace(place, a, p);
-  if (r.rows == 0 ||
-      right_->offsets().total * bytes_of_entry + a.rows * bytes_of_row <= work_bytes) {
+  const std::int64_t between = right_.emplace(place, a, p).offsets().total;
+  const std::int64_t for_rows = a.rows * bytes_of_row;
+  const bool pattern_fits = between * bytes_of_index + for_rows <= work_bytes;
+  if (pattern_fits) {
     const Pattern& ap = right_->list_columns(place, a, p).pattern;
     c_ = whole_.emplace(place, r, ap).list_columns(place, r, ap);
-    return;
+    if (between * bytes_of_entry + for_rows <= work_bytes + bytes_of_csr(c_.pattern)) return;
   }
   right_.reset();
+  whole_.reset();
   cut(place, r, a, work_bytes);
+  if (!pattern_fits) {
+    list_by_slabs(place, r, a, p);
+    return;
+  }
+  for (Cut& each : cuts_) each.in_c = offset_on_host(place.space, c_.pattern, each.row);
+}
+
+void TripleProduct::list_by_slabs(const Place& place, const Pattern& r, const Pattern& a,
+                                  const Pattern& p) {
   std::vector<SharedCsr> parts;
   for (std::size_t s = 0; s + 1 < cuts_.size(); ++s) {
     const SharedCsr left = multiply(place, SharedCsr(slab({r, {}}, s)), SharedCsr({a, {}}));
@@ -59,7 +71,8 @@ TripleProduct::TripleProduct(const Place& place, const Pattern& r, const Pattern
 void TripleProduct::cut(const Place& place, const Pattern& r, const Pattern& a,
                         std::int64_t work_bytes) {
   const std::vector<std::int64_t> before = Product(place, r, a).offsets().at.on_host(place.space);
-  cuts_ = {{0, 0}};
+  // Even without rows there is a slab, which writes C's one offset.
+  cuts_.assign(r.rows == 0 ? 2 : 1, {0, 0});
   for (std::int64_t first = 0, end = 0; first < r.rows; first = end) {
     const auto bytes = [&](std::int64_t last) {
       return (before[last] - before[first]) * bytes_of_entry + (last - first) * bytes_of_row;
@@ -84,15 +97,20 @@ Csr TripleProduct::slab(const Csr& r, std::size_t number) const {
   return part;
 }
 
-void TripleProduct::sum(const Place& place, const Csr& r, const Csr& a, const Csr& p,
-                        double* values) const {
-  if (whole_) return whole_->sum(place, r, right_->evaluate(place, a, p), values);
+SharedCsr TripleProduct::sum(const Place& place, const Csr& r, const Csr& a, const Csr& p,
+                             double* values) const {
+  if (whole_) {
+    SharedCsr ap = right_->evaluate(place, a, p);
+    whole_->sum(place, r, ap, values);
+    return ap;
+  }
   for (std::size_t s = 0; s + 1 < cuts_.size(); ++s) {
     const SharedCsr left = multiply(place, SharedCsr(slab(r, s)), SharedCsr(a));
     Product product(place, left.pattern, p.pattern);
     product.list_columns(place, left.pattern, p.pattern);
     product.sum(place, left, p, values + cuts_[s].in_c);
   }
+  return {};
 }
 
 }  // namespace sptc::detail::spgemm

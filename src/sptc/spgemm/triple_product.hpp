@@ -7,8 +7,9 @@
 
 namespace sptc::detail::spgemm {
 
-/// It forms A P, and keeps that pattern. If that would take more than `work_bytes`, it goes through
-/// R in slabs of rows instead, as (R A) P, and finds their patterns anew each time.
+/// It forms A P, and keeps that pattern. If that would take more than `work_bytes` and as much
+/// again as C, it goes through R in slabs of rows instead, as (R A) P, and finds their patterns
+/// anew each time. The columns of A and of P must ascend.
 class TripleProduct {
  public:
   TripleProduct(const Place& place, const Pattern& r, const Pattern& a, const Pattern& p,
@@ -20,7 +21,8 @@ class TripleProduct {
   }
   int block() const { return right_ ? right_->block() : 1; }
 
-  void sum(const Place& place, const Csr& r, const Csr& a, const Csr& p, double* values) const;
+  /// Returns A P, if it was formed.
+  SharedCsr sum(const Place& place, const Csr& r, const Csr& a, const Csr& p, double* values) const;
 
  private:
   /// A slab's first row, and the entries before it in R and in C.
@@ -31,6 +33,7 @@ class TripleProduct {
   };
 
   void cut(const Place& place, const Pattern& r, const Pattern& a, std::int64_t work_bytes);
+  void list_by_slabs(const Place& place, const Pattern& r, const Pattern& a, const Pattern& p);
   Csr slab(const Csr& r, std::size_t number) const;
 
   std::optional<Product> right_;
