@@ -21,6 +21,10 @@ bench() {
   expect "^spmv,\"'=a,\"\"b\"\".mtx\",file," r.csv
   expect '^\[2/2\] small.mtx' progress
 
+  "$build/bin/sptc-bench" spgemm small.mtx block:cube:0 constant:7:9 --csv r.csv >out
+  expect '^AA-reuse,"small.mtx",file,3,3,5,' r.csv
+  expect '^PtAP +block +1 '
+
   "$build/bin/sptc-bench" spmm small.mtx block:cube:0 --method rows,matched --precision f16 --n 3 --csv r.csv >out
   expect '^spmm,"small.mtx",file,3,3,5,3,right,f16,matched,matched,[^,]*,[0-9.e-]+,.*sparse tensor cores' r.csv
   "$build/bin/sptc-bench" spmm small.mtx --method tiles,auto --reorder >out

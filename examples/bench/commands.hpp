@@ -27,6 +27,10 @@ struct SpmmSettings : SpmvSettings {
   bool reorder = false;
 };
 
+struct SpgemmSettings : SpmvSettings {
+  double seconds = 0;
+};
+
 struct StencilSettings : Settings {
   int steps = 0;
   std::string fusion;
@@ -46,6 +50,7 @@ struct HaloSettings {
 /// They return the number of inputs that failed.
 int run(const SpmvSettings& settings);
 int run(const SpmmSettings& settings);
+int run(const SpgemmSettings& settings);
 int run(const StencilSettings& settings);
 int run(const HaloSettings& settings);
 

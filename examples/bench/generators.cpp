@@ -77,21 +77,21 @@ Matrix rmat(int scale) {
   return matrix;
 }
 
-Matrix repeat(const Matrix& matrix, std::int64_t entries) {
+Matrix repeat(const Matrix& matrix, std::int64_t entries, int gap) {
   if (matrix.entries() == 0)
     throw std::invalid_argument("a matrix without entries cannot be repeated");
   const std::int64_t copies = (entries + matrix.entries() - 1) / matrix.entries();
   check_order(static_cast<double>(copies) *
-              static_cast<double>(std::max(matrix.rows, matrix.columns + 1)));
+              static_cast<double>(std::max(matrix.rows, matrix.columns + gap)));
   Matrix all;
   all.rows = copies * matrix.rows;
-  all.columns = copies * (matrix.columns + 1);
+  all.columns = copies * (matrix.columns + gap);
   all.indices.reserve(copies * matrix.entries());
   all.values.reserve(copies * matrix.entries());
   for (std::int64_t copy = 0; copy < copies; ++copy) {
     for (std::int64_t row = 0; row < matrix.rows; ++row) {
       for (std::int64_t e = matrix.offsets[row]; e < matrix.offsets[row + 1]; ++e) {
-        all.add(copy * (matrix.columns + 1) + matrix.indices[e], matrix.values[e]);
+        all.add(copy * (matrix.columns + gap) + matrix.indices[e], matrix.values[e]);
       }
       all.end_row();
     }

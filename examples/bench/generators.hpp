@@ -24,9 +24,9 @@ Matrix grid_operator(int points, int side);
 /// An R-MAT graph of 2^scale vertices and 16 edges each, less repeats, with the value 1.
 Matrix rmat(int scale);
 
-/// Copies along the diagonal until there are `entries`. One unused column follows each copy, so
+/// Copies along the diagonal until there are `entries`. `gap` unused columns follow each copy, so
 /// that no two have the same offsets from the diagonal.
-Matrix repeat(const Matrix& matrix, std::int64_t entries);
+Matrix repeat(const Matrix& matrix, std::int64_t entries, int gap = 1);
 
 /// Multiplies each value by a factor of its own.
 Matrix vary(Matrix matrix);

@@ -28,7 +28,19 @@ namespace {
 namespace fs = std::filesystem;
 using sptc::detail::read_host_csr;
 
-constexpr std::int64_t class_entries = 20'000'000;
+std::int64_t class_entries(Use use) { return use == Use::squared ? 3'000'000 : 20'000'000; }
+
+Matrix repeated(const Matrix& matrix, Use use) {
+  if (use != Use::squared) return repeat(matrix, class_entries(use));
+  if (matrix.rows != matrix.columns) return matrix;
+  constexpr double most_multiplications = 1e8;
+  double multiplications = 1;
+  for (const std::int64_t row : matrix.indices)
+    multiplications += static_cast<double>(matrix.offsets[row + 1] - matrix.offsets[row]);
+  const auto affordable = static_cast<std::int64_t>(most_multiplications / multiplications);
+  const std::int64_t entries = std::max<std::int64_t>(affordable, 1) * matrix.entries();
+  return repeat(matrix, std::min(entries, class_entries(use)), 0);
+}
 
 /// Removes and returns the text after the last colon, if that is a number; else returns -1.
 int take_number(std::string& text) {
@@ -54,16 +66,16 @@ std::int64_t vertex_pairs(const Mesh& mesh) {
   return pairs;
 }
 
-Matrix finite_elements(bool elasticity, std::string source) {
+Matrix finite_elements(bool elasticity, std::string source, std::int64_t wanted_entries) {
   const bool rcm = take_suffix(source, ":rcm");
   const int levels = take_number(source);
   Mesh mesh = source == "cube" ? random_cube() : read_gmsh(source);
   if (levels > 0) mesh = refine(std::move(mesh), levels);
   if (levels < 0) {
     // A refinement multiplies the pairs by 7 to 8, which spares counting them on the last mesh.
-    for (std::int64_t entries = 0; entries < class_entries;) {
+    for (std::int64_t entries = 0; entries < wanted_entries;) {
       entries = vertex_pairs(mesh) * (elasticity ? 9 : 1);
-      if (entries >= class_entries) break;
+      if (entries >= wanted_entries) break;
       mesh = refine(std::move(mesh));
       entries *= 6;
     }
@@ -79,7 +91,7 @@ bool is_complex(const fs::path& file) {
 
 }  // namespace
 
-Input parse_input(const std::string& name) {
+Input parse_input(const std::string& name, Use use) {
   const std::size_t colon = name.find(':');
   if (colon == std::string::npos || fs::exists(name)) {
     return {name, "file", [name] { return read_host_csr<double>(name); }};
@@ -87,11 +99,10 @@ Input parse_input(const std::string& name) {
   const std::string kind = name.substr(0, colon);
   const std::string rest = name.substr(colon + 1);
   if (kind == "collection" || kind == "graph") {
-    return {name, kind,
-            [rest] { return vary(repeat(read_host_csr<double>(rest), class_entries)); }};
+    return {name, kind, [rest, use] { return vary(repeated(read_host_csr<double>(rest), use)); }};
   }
   if (kind == "mesh" || kind == "block") {
-    return {name, kind, [kind, rest] { return finite_elements(kind == "block", rest); }};
+    return {name, kind, [=] { return finite_elements(kind == "block", rest, class_entries(use)); }};
   }
   std::string head = name;
   const int size = take_number(head);
@@ -109,7 +120,7 @@ Input parse_input(const std::string& name) {
   throw std::invalid_argument("unknown input '" + name + "'; the forms are\n" + input_forms);
 }
 
-std::vector<std::string> suite(const std::vector<std::string>& folders) {
+std::vector<std::string> suite(const std::vector<std::string>& folders, Use use) {
   std::vector<fs::path> files;
   for (const std::string& folder : folders) {
     std::copy(fs::directory_iterator(folder), {}, std::back_inserter(files));
@@ -123,10 +134,19 @@ std::vector<std::string> suite(const std::vector<std::string>& folders) {
     if (is_complex(file)) {
       std::cerr << "leaving out " << file.string() << ", which is complex\n";
     } else {
-      names.insert(names.end(), {"collection:" + file.string(), file});
+      names.push_back("collection:" + file.string());
+      if (use != Use::squared) names.push_back(file);
     }
   }
   if (meshes.empty()) meshes.emplace_back("cube");
+  if (use == Use::squared) {
+    std::vector<std::string> first{"constant:5:2048", "variable:7:128", "constant:27:72",
+                                   "rmat:15"};
+    for (const std::string& mesh : meshes)
+      first.insert(first.end(), {"block:" + mesh, "mesh:" + mesh, "mesh:" + mesh + ":rcm"});
+    names.insert(names.begin(), first.begin(), first.end());
+    return names;
+  }
   for (const std::string& mesh : meshes) {
     names.insert(names.end(), {"block:" + mesh, "block:" + mesh + ":rcm", "mesh:" + mesh,
                                "mesh:" + mesh + ":rcm"});

@@ -17,20 +17,23 @@ CLI::Option* as_list(CLI::Option* option) {
   return option->delimiter(',')->allow_extra_args(false);
 }
 
-void declare_common_options(CLI::App& command, Settings& s, Operation operation) {
+void declare_common_options(CLI::App& command, Settings& s) {
   command.add_option("inputs", s.inputs, "In the forms below");
   command.add_flag("--suite", s.suite, "Add the standard set of inputs");
+  command.add_option("--csv", s.csv, "Also write the results to this file");
+}
+
+void declare_method_options(CLI::App& command, Settings& s, Operation operation) {
   as_list(command.add_option("--method", s.methods,
                              method_names(operation) + "; or several, by commas. By default auto"));
   as_list(command.add_option("--precision", s.precisions,
                              "fp64 (default), fp32, tf32, f16, bf16; likewise"));
   command.add_option("--layout", s.layout, "Of a grid, or of several vectors; left is by columns")
       ->check(CLI::IsMember({"left", "right"}));
-  command.add_option("--csv", s.csv, "Also write the results to this file");
 }
 
-void declare_matrix_options(CLI::App& command, SpmvSettings& s, Operation operation) {
-  declare_common_options(command, s, operation);
+void declare_matrix_options(CLI::App& command, SpmvSettings& s) {
+  declare_common_options(command, s);
   as_list(command.add_option("--data", s.data, "Folders of .mtx and .msh files for the suite"))
       ->check(CLI::ExistingDirectory)
       ->needs("--suite");
@@ -41,7 +44,8 @@ void declare_matrix_options(CLI::App& command, SpmvSettings& s, Operation operat
 }
 
 void declare_options(CLI::App& spmm, SpmmSettings& s) {
-  declare_matrix_options(spmm, s, Operation::spmm);
+  declare_matrix_options(spmm, s);
+  declare_method_options(spmm, s, Operation::spmm);
   spmm.add_option(
           "--vectors", s.vectors,
           "The type of x; by default f16 at precision f16, and fp32 at the others below fp64. "
@@ -54,7 +58,8 @@ void declare_options(CLI::App& spmm, SpmmSettings& s) {
 }
 
 void declare_options(CLI::App& spmv, SpmvSettings& s) {
-  declare_matrix_options(spmv, s, Operation::spmv);
+  declare_matrix_options(spmv, s);
+  declare_method_options(spmv, s, Operation::spmv);
   spmv.add_option("--vectors", s.vectors,
                   "The type of x and y; by default fp32 below precision fp64")
       ->check(CLI::IsMember({"fp64", "fp32"}));
@@ -64,8 +69,21 @@ void declare_options(CLI::App& spmv, SpmvSettings& s) {
       ->excludes("--csv");
 }
 
+void declare_options(CLI::App& spgemm, SpgemmSettings& s) {
+  declare_matrix_options(spgemm, s);
+  spgemm
+      .add_option(
+          "--seconds", s.seconds,
+          "Leave out the inputs whose turn comes later than this; by default 40 with --suite")
+      ->check(CLI::PositiveNumber);
+  spgemm.footer(spgemm.get_footer() +
+                "Here they are repeated or refined only to 3 M entries, and repeated no further "
+                "than to 100 M multiplications.\n");
+}
+
 void declare_options(CLI::App& stencil, StencilSettings& s) {
-  declare_common_options(stencil, s, Operation::stencil);
+  declare_common_options(stencil, s);
+  declare_method_options(stencil, s, Operation::stencil);
   stencil
       .add_option(
           "--vectors", s.vectors,
@@ -96,16 +114,19 @@ int run_command(int argc, char** argv) {
                "sptc-bench");
   SpmvSettings spmv;
   SpmmSettings spmm;
+  SpgemmSettings spgemm;
   StencilSettings stencil;
   HaloSettings halo;
   declare_options(*app.add_subcommand("spmv", "A sparse matrix times one vector"), spmv);
   declare_options(*app.add_subcommand("spmm", "A sparse matrix times several vectors"), spmm);
+  declare_options(*app.add_subcommand("spgemm", "A A and multigrid's P^T A P, in fp64"), spgemm);
   declare_options(*app.add_subcommand("stencil", "A stencil on a grid"), stencil);
   declare_options(*app.add_subcommand("halo", "Packing and unpacking a stencil's halo"), halo);
   app.require_subcommand(1);
   CLI11_PARSE(app, argc, argv);
   if (app.got_subcommand("halo")) return run(halo) == 0 ? 0 : 1;
   if (app.got_subcommand("spmm")) return run(spmm) == 0 ? 0 : 1;
+  if (app.got_subcommand("spgemm")) return run(spgemm) == 0 ? 0 : 1;
   return (app.got_subcommand("spmv") ? run(spmv) : run(stencil)) == 0 ? 0 : 1;
 }
 

@@ -1,26 +1,29 @@
-// sptc-bench spmv and spmm: the loop over their inputs.
+// sptc-bench spmv, spmm and spgemm: the loop over their inputs.
 #include <Kokkos_Core.hpp>
+#include <cmath>
 #include <deque>
 #include <future>
 #include <iostream>
 #include <thread>
+#include <utility>
 
 #include <sptc/core/requests.hpp>
 #include <sptc/product/spmv_chooser.hpp>
 
 #include "commands.hpp"
+#include "spgemm.hpp"
 #include "spmm.hpp"
 #include "spmv.hpp"
 
 namespace bench {
 namespace {
 
-std::vector<Input> select_inputs(const SpmvSettings& s) {
-  std::vector<std::string> names = s.suite ? suite(s.data) : std::vector<std::string>();
+std::vector<Input> select_inputs(const SpmvSettings& s, Use use = Use::with_vectors) {
+  std::vector<std::string> names = s.suite ? suite(s.data, use) : std::vector<std::string>();
   names.insert(names.begin(), s.inputs.begin(), s.inputs.end());
   std::vector<Input> inputs;
   for (const std::string& name : names) {
-    Input input = parse_input(name);
+    Input input = parse_input(name, use);
     if (s.classes.empty() ||
         std::count(s.classes.begin(), s.classes.end(), input.matrix_class) > 0) {
       inputs.push_back(std::move(input));
@@ -111,7 +114,7 @@ int time_all(const SpmvSettings& s, const std::vector<Input>& inputs, const Tabl
     log.attempt(inputs[i].name, inputs.size(),
                 [&] { time(inputs[i], matrices.front().get(), log); });
   }
-  write_means(std::cout, log.results());
+  table.write_means(std::cout, log.results());
   return log.failures();
 }
 
@@ -139,6 +142,21 @@ int run(const SpmmSettings& s) {
                   [&](const Input& input, const Matrix& matrix, Log& log) {
                     time_spmm<double>(input, matrix, cases, log);
                     time_spmm<float>(input, matrix, cases, log);
+                  });
+}
+
+int run(const SpgemmSettings& s) {
+  const Kokkos::Timer timer;
+  const double limit = s.seconds > 0 ? s.seconds : s.suite ? 40 : HUGE_VAL;
+  bool is_warm = false;
+  return time_all(s, select_inputs(s, Use::squared), spgemm_table,
+                  [&](const Input& input, const Matrix& matrix, Log& log) {
+                    if (timer.seconds() > limit) {
+                      std::cout << "no time is left for " << input.name << std::endl;
+                      return;
+                    }
+                    if (!std::exchange(is_warm, true)) warm_up_spgemm();
+                    time_spgemm(input, matrix, log);
                   });
 }
 

@@ -74,6 +74,38 @@ void write_spmm(std::ostream& out, const Result& r) {
   write_spmv(out, r);
 }
 
+double work_share(const Result& r) { return static_cast<double>(r.report.extra_bytes) / r.bytes; }
+
+void write_spgemm(std::ostream& out, const Result& r) {
+  out << padded(r.operation, 11) << fixed(r.time_s * 1e3, 3, 10) << fixed(r.baseline_s * 1e3, 3, 13)
+      << fixed(r.speedup(), 2, 8) << fixed(work_share(r), 2, 6) << "  " << r.input
+      << (r.details.empty() ? "" : "\n    ") << r.details << std::endl;
+}
+
+/// An input on which the rival failed counts only for the work space.
+void write_spgemm_means(std::ostream& out, const std::vector<Result>& results) {
+  std::map<std::string, std::vector<const Result*>> groups;
+  for (const Result& r : results)
+    groups[padded(r.operation, 11) + padded(r.matrix_class, 12)].push_back(&r);
+  if (results.empty()) return;
+  out << "\nGeometric means of the speedup over cuSPARSE, on " << results[0].report.device
+      << "\nproduct    class       inputs no rival   mean  least most work\n";
+  for (const auto& [label, group] : groups) {
+    std::vector<const Result*> compared;
+    double least = 0;
+    double work = 0;
+    for (const Result* r : group) {
+      work = std::max(work, work_share(*r));
+      if (r->baseline_s == 0) continue;
+      least = compared.empty() ? r->speedup() : std::min(least, r->speedup());
+      compared.push_back(r);
+    }
+    out << label << std::setw(6) << group.size() << std::setw(9) << group.size() - compared.size()
+        << fixed(geometric_mean(compared, [](const Result& r) { return r.speedup(); }), 2, 7)
+        << fixed(least, 2, 7) << fixed(work, 2, 10) << '\n';
+  }
+}
+
 void write_stencil(std::ostream& out, const Result& r) {
   const auto rate = [&](double seconds) {
     return fixed(seconds > 0 ? static_cast<double>(r.rows) * r.n / seconds * 1e-9 : 0, 2, 11);
@@ -101,6 +133,11 @@ const Table spmv_table{
 const Table spmm_table{
     "   n layout precision method        time/us baseline/us control/us speedup    GB/s  input\n",
     write_spmm};
+const Table spgemm_table{
+    "Work is sptc's peak work space over the memory of the factors and the result. Each of\n"
+    "cuSPARSE's algorithms is shown with the milliseconds of its first product and of reuse.\n"
+    "product       time/ms  cuSPARSE/ms speedup  work  input\n",
+    write_spgemm, write_spgemm_means};
 const Table stencil_table{
     "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
 

@@ -31,7 +31,8 @@ struct Result {
   double baseline_s = 0;
   double kokkos_kernels_s = 0;
   double control_s = 0;
-  double added_s = 0;  ///< to a product, by packing and unpacking around it
+  double added_s = 0;   ///< to a product, by packing and unpacking around it
+  std::string details;  ///< for people; not in the CSV file
 
   double speedup() const { return baseline_s / time_s; }
 };
@@ -41,12 +42,17 @@ void write_csv(std::ostream& out, const Result& result);
 /// Throws if the file is named like an input.
 void protect_inputs(const std::string& output);
 
+/// Geometric means for each class, method, precision and number of vectors.
+void write_means(std::ostream& out, const std::vector<Result>& results);
+
 struct Table {
   const char* header;
   void (*write)(std::ostream& out, const Result& result);
+  void (*write_means)(std::ostream& out, const std::vector<Result>& results) = bench::write_means;
 };
 extern const Table spmv_table;
 extern const Table spmm_table;
+extern const Table spgemm_table;
 extern const Table stencil_table;
 extern const Table halo_table;
 
@@ -73,8 +79,5 @@ class Log {
   std::size_t attempts_ = 0;
   int failures_ = 0;
 };
-
-/// Geometric means for each class, method, precision and number of vectors.
-void write_means(std::ostream& out, const std::vector<Result>& results);
 
 }  // namespace bench
