@@ -17,11 +17,20 @@ add_library(sptc_petsc SHARED
   aij/host_arrays.cpp
   aij/operator.cpp
   aij/parallel_product.cpp
+  aij/resident.cpp
+  aij/resident_requests.cpp
   aij/solves.cpp
+  aij/sparse/factor.cpp
+  aij/sparse/products.cpp
+  aij/sparse/result.cpp
   aij/type_options.cpp
   counts.cpp
   pc/coarse_inverse.cpp
   pc/fused_cycle.cpp
+  pc/gamg/level.cpp
+  pc/gamg/set_up.cpp
+  pc/gamg/settings.cpp
+  pc/gamg/spectrum.cpp
   pc/hierarchy.cpp
   pc/level_product.cpp
   pc/level_smoother.cpp
@@ -37,6 +46,7 @@ add_library(sptc_petsc SHARED
   pc/vectors.cpp
   petsc/cuda_kokkos.cpp
   petsc/identity.cpp
+  petsc/mpi_ranks.cpp
   petsc/options.cpp
   petsc/solver_options.cpp
   petsc/spaces.cpp

@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "aij/aijsptc.hpp"
+#include "aij/sparse/products.hpp"
 #include "petsc/wrap.hpp"
 
 namespace sptc::plugin {
@@ -21,6 +22,8 @@ class SourceMatrix {
     if (op_->off_diagonal) op_.reset();
     PetscFunctionReturn(PETSC_SUCCESS);
   }
+
+  bool is_noted() const { return op_ != nullptr; }
 
   PetscErrorCode pass_options_to(Mat derived, bool is_duplicate = false) const {
     OperatorPtr op;
@@ -106,7 +109,8 @@ PetscErrorCode symbolic_product(Function<Mat> displaced, Mat C) {
 
   PetscFunctionBegin;
   for (Mat factor : {C->product->A, C->product->B, C->product->C}) PetscCall(source.note(factor));
-  PetscCall(displaced(C));
+  PetscCall(source.is_noted() ? symbolic_sparse_product(C, [&] { return displaced(C); })
+                              : displaced(C));
   PetscCall(source.pass_options_to(C));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "aij/family.hpp"
+#include "aij/resident.hpp"
 #include "aij/solves.hpp"
 #include "petsc/wrap.hpp"
 
@@ -114,6 +115,9 @@ PetscErrorCode find_places() {
 thread_local std::vector<const void*> on_loan;
 
 PetscErrorCode lend_values(Mat A, PetscScalar** values) {
+  if (field<PetscScalar*>(A, places.values) == nullptr) {
+    if (const PetscErrorCode status = bring_to_host(A); status != PETSC_SUCCESS) return status;
+  }
   *values = field<PetscScalar*>(A, places.values);
   on_loan.push_back(A->data);
   return PETSC_SUCCESS;
@@ -138,6 +142,7 @@ PetscErrorCode show_csr(Mat A, const PetscInt** offsets, const PetscInt** indice
   auto& entry = field<CsrAccessor>(A, places.get_csr);
 
   PetscFunctionBegin;
+  PetscCall(bring_to_host(A));
   entry = nullptr;
   PetscCall(MatSeqAIJGetCSRAndMemType(A, offsets, indices, values, memory));
   if (values == nullptr) entry = show_csr;

@@ -6,6 +6,7 @@
 #include "aij/block_arrays.hpp"
 #include "aij/blocks.hpp"
 #include "aij/halo.hpp"
+#include "aij/resident.hpp"
 #include "pc/exceptions.hpp"
 #include "stencil/matrix.hpp"
 
@@ -20,7 +21,7 @@ PetscErrorCode is_copied(Mat A, bool on_gpu, bool* copied) {
 
   PetscFunctionBegin;
   if (A != nullptr && is_aijsptc(A)) PetscCall(get_operator(A, &op));
-  *copied = op && (on_gpu || !is_guest(A)) && op->options().allow_fusing();
+  *copied = is_resident(A) || (op && (on_gpu || !is_guest(A)) && op->options().allow_fusing());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,7 +73,7 @@ PetscErrorCode while_uploading(const std::vector<Mat>& matrices, bool on_gpu,
   for (Mat A : matrices) {
     bool copied = false;
     if (status == PETSC_SUCCESS && on_gpu) status = is_copied(A, true, &copied);
-    if (copied && !is_guest(A)) status = for_blocks(A, start);
+    if (copied && !is_guest(A) && !is_resident(A)) status = for_blocks(A, start);
   }
   if (status == PETSC_SUCCESS) status = body();
   for (const OperatorPtr& op : under_way) op->gpu_copy.settle();
@@ -81,13 +82,33 @@ PetscErrorCode while_uploading(const std::vector<Mat>& matrices, bool on_gpu,
 
 LevelProduct::~LevelProduct() { static_cast<void>(MatDestroy(&matrix_)); }
 
+void LevelProduct::copy_resident(bool same_pattern, std::string* failure) {
+  Resident& resident = resident_of(matrix_);
+  entries_ = static_cast<PetscLogDouble>(resident.entries);
+  try {
+    if (storage_ == multigrid::Storage{sizeof(PetscScalar)}) {
+      diagonal_ = resident.format(transposed_);
+    } else {
+      diagonal_->prepare(space_of(true), resident.rows.local, transposed_, Kernel::automatic,
+                         storage_, same_pattern);
+    }
+  } catch (const std::exception& error) {
+    *failure = error.what();
+  }
+}
+
 PetscErrorCode LevelProduct::copy_blocks(bool same_pattern, std::string* failure) {
+  if (diagonal_.use_count() != 1) diagonal_ = std::make_shared<multigrid::WorkMatrix>();
+  if (is_resident(matrix_)) {
+    copy_resident(same_pattern, failure);
+    return PETSC_SUCCESS;
+  }
   entries_ = 0;
   return for_blocks(matrix_, [&](Mat block, const OperatorPtr& op) {
     const Kernel kernel = !op->off_diagonal || block == matrix_ ? Kernel::automatic
                           : transposed_                         ? Kernel::csr
                                                                 : Kernel::csr_correction;
-    multigrid::WorkMatrix& copy = kernel == Kernel::automatic ? diagonal_ : off_diagonal_;
+    multigrid::WorkMatrix& copy = kernel == Kernel::automatic ? *diagonal_ : off_diagonal_;
     return build_from_csr(block, *op, arrays_.on_gpu, failure, [&](const detail::Csr& csr) {
       entries_ += static_cast<PetscLogDouble>(csr.pattern.entries);
       copy.prepare(space_of(arrays_.on_gpu), csr, transposed_, kernel, storage_, same_pattern);
@@ -108,6 +129,7 @@ PetscErrorCode LevelProduct::prepare(Mat A, bool transposed, const CycleArrays& 
   transposed_ = transposed;
   arrays_ = arrays;
   const bool same_storage = std::exchange(storage_, storage) == storage;
+  if (!arrays.on_gpu || !has_rows_on_gpu(A)) PetscCall(bring_to_host(A));
   PetscCall(is_copied(A, arrays.on_gpu, &own_));
   if (!own_) {
     release_memory();
@@ -139,7 +161,7 @@ PetscErrorCode LevelProduct::multiply(const detail::Space& space, const Operands
     PetscCall(arrays_.update(y_, 1, operands));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  const auto diagonal = [&] { return logged(on_gpu, [&] { diagonal_.apply(space, operands); }); };
+  const auto diagonal = [&] { return logged(on_gpu, [&] { diagonal_->apply(space, operands); }); };
   PetscCall(parallel_ ? multiply_across_ranks(ghosts_, off_diagonal_, transposed_, on_gpu, operands,
                                               diagonal)
                       : diagonal());
@@ -152,11 +174,11 @@ void LevelProduct::apply(const detail::Space& space, const Operands& operands) {
 }
 
 std::string LevelProduct::describe() const {
-  return own_ ? multigrid::method_and_precision(diagonal_.report()) : "MatMult";
+  return own_ ? multigrid::method_and_precision(diagonal_->report()) : "MatMult";
 }
 
 void LevelProduct::release_memory() {
-  diagonal_.release();
+  diagonal_ = std::make_shared<multigrid::WorkMatrix>();
   off_diagonal_.release();
   ghosts_.release_buffers();
   patterns_.clear();

@@ -36,6 +36,7 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
 
  private:
   PetscErrorCode copy_blocks(bool same_pattern, std::string* failure);
+  void copy_resident(bool same_pattern, std::string* failure);
   PetscErrorCode multiply(const detail::Space& space, const Operands& operands);
 
   Mat matrix_ = nullptr;
@@ -47,7 +48,8 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
   Fingerprint patterns_;
   Fingerprint values_;
   PetscLogDouble entries_ = 0;
-  multigrid::WorkMatrix diagonal_;
+  /// A resident matrix may share its own.
+  std::shared_ptr<multigrid::WorkMatrix> diagonal_ = std::make_shared<multigrid::WorkMatrix>();
   multigrid::WorkMatrix off_diagonal_;
   GhostRows ghosts_;
   /// For PETSc's product.

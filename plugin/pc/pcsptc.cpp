@@ -1,6 +1,8 @@
 // Which preconditioners sptc steps into, and the options that say how.
 #include "pc/pcsptc.hpp"
 
+#include "aij/resident.hpp"
+#include "pc/gamg/settings.hpp"
 #include "pc/takeover.hpp"
 #include "petsc/wrap.hpp"
 #include "petscsptc.h"
@@ -88,6 +90,12 @@ PetscErrorCode create_pc(Function<PC> displaced, PC pc) {
 
   PetscFunctionBegin;
   PetscCall(displaced(pc));
+  const std::string_view type = type_name_or(pc, "");
+  // Others may go by the name of their matrix's type.
+  for (Mat A : {pc->mat, pc->pmat}) {
+    if (type != PCJACOBI && type != PCNONE) PetscCall(bring_to_host(A));
+  }
+  if (type == PCGAMG) PetscCall(follow_agg_settings(pc));
   PetscCall(find_takeover(pc, &own));
   if (own != nullptr) own->cycle.decline("");
   if (own != nullptr || is_multigrid(pc) || summary_is_wanted()) PetscCall(install_takeover(pc));

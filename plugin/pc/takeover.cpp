@@ -149,11 +149,18 @@ PetscErrorCode set_up(Function<PC> displaced, PC pc) {
     if (own->is_asked_for()) PetscCall(adopt_with_own_options(A, Past::unknown));
   }
   PetscCall(widen_for_differences(pc, own->narrowing));
+  const bool is_gamg = std::string_view(object(pc)->type_name) == PCGAMG;
+  const auto by_petsc = [&] { return displaced(pc); };
+  if (!is_gamg)
+    own->hierarchy = {false, std::string("sptc has no set-up for ") + object(pc)->type_name};
   PetscCall(summarised(
-      Stage::set_up, [&] { return displaced(pc); },
+      Stage::set_up,
       [&] {
-        return StageRun{Stage::set_up, false,
-                        std::string("sptc has no set-up for ") + object(pc)->type_name, 1,
+        return is_gamg ? set_up_gamg(pc, own->is_asked_for(), by_petsc, &own->hierarchy)
+                       : by_petsc();
+      },
+      [&] {
+        return StageRun{Stage::set_up, own->hierarchy.by_sptc, own->hierarchy.how, 1,
                         pc->pmat->rmap->N};
       }));
   own->cycle.distrust();
@@ -200,6 +207,10 @@ PetscErrorCode view_pc(Function<PC, PetscViewer> displaced, PC pc, PetscViewer v
     PetscCall(PetscViewerASCIIPrintf(viewer, "  sptc, in this preconditioner, at precision %s:\n",
                                      name(own->narrowing.precision)));
     std::vector<std::string> lines = own->narrowing.widenings;
+    if (pc->setupcalled && std::string_view(object(pc)->type_name) == PCGAMG)
+      lines.push_back(
+          (own->hierarchy.by_sptc ? "it built " : "the set-up is left to PETSc, since ") +
+          own->hierarchy.how);
     for (const std::string& line : own->cycle.describe()) lines.push_back(line);
     if (pc->setupcalled && !has_our_operator(pc))
       lines.push_back(std::string("sptc has no kernels for the type ") +
@@ -207,6 +218,7 @@ PetscErrorCode view_pc(Function<PC, PetscViewer> displaced, PC pc, PetscViewer v
     for (const std::string& line : lines)
       PetscCall(PetscViewerASCIIPrintf(viewer, "    %s\n", line.c_str()));
   }
+  if (is_multigrid(pc)) PetscCall(bring_levels_to_host(pc));
   PetscCall(displaced(pc, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

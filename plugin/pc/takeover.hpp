@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pc/fused_cycle.hpp"
+#include "pc/gamg/set_up.hpp"
 #include "pc/narrow_solve.hpp"
 #include "pc/polynomial.hpp"
 
@@ -15,6 +16,7 @@ struct Takeover {
   Narrowing narrowing;
   ChebyshevPolynomial polynomial;
   FusedCycle cycle;
+  GamgOutcome hierarchy;
 
   /// Whether the program has asked for sptc in this preconditioner, whatever its matrix.
   bool is_asked_for() const {

@@ -15,11 +15,11 @@ PetscErrorCode read_flag(PetscObject owner, const char* name, bool* flag) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode list_options(OptionList* options) {
+PetscErrorCode list_options(OptionList* options, PetscOptions database) {
   char* all = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsGetAll(nullptr, &all));
+  PetscCall(PetscOptionsGetAll(database, &all));
   std::istringstream words(all);
   PetscCall(PetscFree(all));
   for (std::string name, value; words >> value; name = value) {

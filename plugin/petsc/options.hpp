@@ -26,9 +26,9 @@ struct MatOptions : Options {
 /// The option's value for this object, or for the whole program if the object is null.
 PetscErrorCode find_option(PetscObject owner, const char* name, std::optional<std::string>* value);
 
-/// The names, with their dash, and the first word of each value in the default database.
+/// The names, with their dash, and the first word of each value; null is the default database.
 using OptionList = std::vector<std::pair<std::string, std::string>>;
-PetscErrorCode list_options(OptionList* options);
+PetscErrorCode list_options(OptionList* options, PetscOptions database = nullptr);
 
 inline bool ends_with(std::string_view text, std::string_view end) {
   return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;

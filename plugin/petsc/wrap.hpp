@@ -79,15 +79,15 @@ bool is_wrapped(Function<Arguments...> entry) {
   return Wrappers<Body, Stock, Arguments...>::include(entry);
 }
 
-/// The same as `wrap` for a function that a matrix keeps under a name, if it has one.
-template <auto Body, class... Arguments>
-PetscErrorCode wrap_method(Mat A, const std::string& name) {
-  Function<Arguments...> method = nullptr;
+/// The same as `wrap` for a function that an object keeps under a name, if it has one.
+template <auto Body, class Object, class... Arguments>
+PetscErrorCode wrap_method(Object owner, const std::string& name) {
+  Function<Object, Arguments...> method = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(PetscObjectQueryFunction(object(A), name.c_str(), &method));
+  PetscCall(PetscObjectQueryFunction(object(owner), name.c_str(), &method));
   PetscCall((wrap<Body, 8>(method)));
-  PetscCall(PetscObjectComposeFunction(object(A), name.c_str(), method));
+  PetscCall(PetscObjectComposeFunction(object(owner), name.c_str(), method));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

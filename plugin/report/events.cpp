@@ -5,10 +5,10 @@
 namespace sptc::plugin {
 namespace {
 
-/// In the order of `Event`. -log_view has room for 16 letters.
-constexpr std::array event_names{"SptcSetUp",       "SptcMult",        "SptcDenseMult",
-                                 "SptcStencilMult", "SptcCycleSetUp",  "SptcCycle",
-                                 "SptcStep",        "SptcSetValuesCOO"};
+/// In the order of `Event`.
+constexpr std::array event_names{
+    "SptcSetUp", "SptcMult", "SptcDenseMult",    "SptcStencilMult", "SptcCycleSetUp",
+    "SptcCycle", "SptcStep", "SptcSetValuesCOO", "SptcCoarsen",     "SptcSparseProduct"};
 
 std::array<PetscLogEvent, event_names.size()> event_numbers{};
 

@@ -5,7 +5,18 @@
 
 namespace sptc::plugin {
 
-enum class Event { set_up, mult, dense_mult, stencil_mult, cycle_set_up, cycle, step, coo_sums };
+enum class Event {
+  set_up,
+  mult,
+  dense_mult,
+  stencil_mult,
+  cycle_set_up,
+  cycle,
+  step,
+  coo_sums,
+  coarsen,
+  sparse_product
+};
 
 PetscErrorCode register_events();
 PetscLogEvent number_of(Event event);

@@ -9,8 +9,9 @@ namespace sptc::plugin {
 namespace {
 
 /// In the order of `Stage`.
-constexpr std::array stage_names{"conversion",     "steps", "iteration", "set-up",
-                                 "preconditioner", "cycle", "products",  "dense products"};
+constexpr std::array stage_names{"conversion",      "steps",          "iteration",
+                                 "set-up",          "preconditioner", "cycle",
+                                 "sparse products", "products",       "dense products"};
 
 struct Line {
   StageRun run;
@@ -75,11 +76,11 @@ bool is_part_of_another(Stage stage) {
 
 PetscErrorCode print_table(const Table& table) {
   PetscFunctionBegin;
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "  %s\n    %-15s%-6s%8s%10s  %s\n", table.title.c_str(),
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "  %s\n    %-17s%-6s%8s%10s  %s\n", table.title.c_str(),
                         "stage", "by", "calls", "seconds", "how, or why not"));
   for (const auto& [key, line] : table.lines) {
     const StageRun& run = line.run;
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "    %-15s%-6s%8" PetscInt64_FMT "%10.4f  %s\n",
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "    %-17s%-6s%8" PetscInt64_FMT "%10.4f  %s\n",
                           stage_names[static_cast<std::size_t>(run.stage)],
                           run.by_sptc ? "sptc" : "PETSc", static_cast<PetscInt64>(run.calls),
                           line.seconds, run.how.c_str()));

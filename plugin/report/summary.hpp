@@ -20,6 +20,7 @@ enum class Stage {
   set_up,
   preconditioner,
   cycle,
+  sparse_products,
   products,
   dense_products
 };

@@ -154,13 +154,13 @@ RankRows strength_graph(const Space& space, const Ranks& ranks, const RankRows& 
                          strength.threshold);
 }
 
-bool has_all_loops(const Space& space, const Ranks& ranks, const RankRows& graph) {
-  const Pattern g = graph.local.pattern;
-  const std::int64_t below = graph.columns.on_host().below;
+bool has_diagonal(const Space& space, const Ranks& ranks, const RankRows& a, int least_entries) {
+  const Pattern g = a.local.pattern;
+  const std::int64_t below = a.columns.on_host().below;
   return ranks.sum(sum_over(
              space, "sptc::graph::loops", g.rows,
              KOKKOS_LAMBDA(std::int64_t row, std::int64_t & sum) {
-               if (g.length(row) > 0 && find_in_row(g, row, below + row) < 0) ++sum;
+               if (g.length(row) >= least_entries && find_in_row(g, row, below + row) < 0) ++sum;
              })) == 0;
 }
 

@@ -20,7 +20,7 @@ struct Strength {
 RankRows strength_graph(const Space& space, const Ranks& ranks, const RankRows& a,
                         const Strength& strength);
 
-/// Collective. Whether each vertex that has any neighbour has itself as one.
-bool has_all_loops(const Space& space, const Ranks& ranks, const RankRows& graph);
+/// Collective. Whether each row with at least so many entries has one on the diagonal.
+bool has_diagonal(const Space& space, const Ranks& ranks, const RankRows& a, int least_entries);
 
 }  // namespace sptc::detail::multigrid
