@@ -3,6 +3,7 @@
 
 #include <sptc/matrix_market.hpp>
 #include <sptc/multigrid.hpp>
+#include <sptc/spgemm.hpp>
 #include <sptc/spmv.hpp>
 #include <sptc/stencil.hpp>
 #ifdef SPTC_WITH_HALO
@@ -17,12 +18,16 @@ using Line = Kokkos::View<double*, Exec>;
 using Plane = Kokkos::View<double**, Exec>;
 
 void multiply(const Exec& exec, double alpha, const Matrix& A, const Line& x, double beta,
-              const Line& y){
+              const Line& y) {
 #include "kokkos-1.inc"
 }
 
-Matrix read() {
+void multiply(const Exec& exec, const Matrix& A, const Matrix& B, const Matrix& P){
 #include "kokkos-2.inc"
+}
+
+Matrix read() {
+#include "kokkos-3.inc"
   return A;  // NOLINT(performance-no-automatic-move)
 }
 
