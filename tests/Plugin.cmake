@@ -61,6 +61,7 @@ add_executable(sptc-plugin-tests
   plugin/aij/products_test.cpp
   plugin/aij/replaced_factors_test.cpp
   plugin/aij/solvers_test.cpp
+  plugin/aij/sparse_products_test.cpp
   plugin/aij/type_options_test.cpp
   plugin/vec/bound_vectors_test.cpp
   plugin/vec/cache_test.cpp
@@ -77,14 +78,21 @@ add_executable(sptc-grid-tests
 add_executable(sptc-multigrid-tests
   plugin/pc/cycle_test.cpp
   plugin/pc/errors_test.cpp
+  plugin/pc/gamg.cpp
+  plugin/pc/gamg_test.cpp
   plugin/pc/in_place_test.cpp
   plugin/pc/main.cpp
   plugin/pc/narrow_test.cpp
   plugin/pc/nested_test.cpp
-  plugin/pc/problem.cpp)
+  plugin/pc/problem.cpp
+  plugin/pc/resident_test.cpp
+  plugin/pc/shortage_test.cpp)
+add_library(sptc_failing_tool SHARED plugin/pc/failing_tool.cpp)
+sptc_set_warnings(sptc_failing_tool)
+target_link_libraries(sptc-multigrid-tests PRIVATE sptc_failing_tool)
 # PETSc does not clear up after an error, so the tests of some are apart, and may leave memory.
 set(errors "*.Refuses*:*.ABadOption*")
-set(others --gtest_filter=-${errors}:KeptPointers.*)
+set(others --gtest_filter=-${errors}:KeptPointers.*:Shortage.*)
 foreach(part plugin grid multigrid)
   target_link_libraries(sptc-${part}-tests PRIVATE sptc_petsc_test_support)
   sptc_set_warnings(sptc-${part}-tests)
@@ -120,6 +128,11 @@ foreach(method IN ZIP_LISTS spmv_methods spmm_methods)
 endforeach()
 sptc_add_mpi_test(plugin-loaded "1;2;3" ${programs} plugin ${PROJECT_BINARY_DIR} LAUNCHER)
 sptc_add_mpi_test(multigrid "1;2;3" LAUNCHER $<TARGET_FILE:sptc-multigrid-tests> ${settings} ${others})
+# Kokkos 3 knows only the second variable.
+set(tool $<TARGET_FILE:sptc_failing_tool>)
+sptc_add_mpi_test(multigrid-shortage "1;3" LAUNCHER ${CMAKE_COMMAND} -E env
+  KOKKOS_TOOLS_LIBS=${tool} KOKKOS_PROFILE_LIBRARY=${tool} $<TARGET_FILE:sptc-multigrid-tests>
+  ${settings} --gtest_filter=Shortage.* -sptc_device $<IF:$<BOOL:${plugin_uses_gpu}>,gpu,emulated>)
 sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
 sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
 sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings} ${others})

@@ -16,6 +16,7 @@ namespace sptc::plugin {
 namespace {
 
 using ArrayAccessor = Function<Mat, PetscScalar**>;
+using ReadAccessor = Function<Mat, const PetscScalar**>;
 using CsrAccessor = Function<Mat, const PetscInt**, const PetscInt**, PetscScalar**, PetscMemType*>;
 
 constexpr int word = sizeof(void*);
@@ -28,10 +29,11 @@ struct Places {
   std::array<int, 2> get{};
   std::array<int, 2> restore{};
   int get_csr = 0;
+  int read = 0;
 
   bool are_known() const {
-    const std::array all{offsets, values,     owns_values, get[0],
-                         get[1],  restore[0], restore[1],  get_csr};
+    const std::array all{offsets,    values,     owns_values, get[0], get[1],
+                         restore[0], restore[1], get_csr,     read};
     return std::count(all.begin(), all.end(), 0) == 0;
   }
 };
@@ -100,6 +102,8 @@ PetscErrorCode find_places() {
                   find_accessor(MatSeqAIJGetArrayWrite, lent, &array)};
     places.restore = {find_accessor(MatSeqAIJRestoreArray, lent, &array),
                       find_accessor(MatSeqAIJRestoreArrayWrite, lent, &array)};
+    places.read =
+        find_accessor(MatSeqAIJGetArrayRead, lent, const_cast<const PetscScalar**>(&array));
     places.get_csr =
         find_accessor<const PetscInt**, const PetscInt**, PetscScalar**, PetscMemType*>(
             MatSeqAIJGetCSRAndMemType, lent, nullptr, nullptr, &array, nullptr);
@@ -114,13 +118,19 @@ PetscErrorCode find_places() {
 /// every call, and programs call that from several threads.
 thread_local std::vector<const void*> on_loan;
 
+/// A resident matrix has none until it is asked.
+template <class Scalar>
+PetscErrorCode show_values(Mat A, Scalar** values) {
+  const PetscErrorCode status =
+      field<Scalar*>(A, places.values) == nullptr ? bring_to_host(A) : PETSC_SUCCESS;
+  *values = field<Scalar*>(A, places.values);
+  return status;
+}
+
 PetscErrorCode lend_values(Mat A, PetscScalar** values) {
-  if (field<PetscScalar*>(A, places.values) == nullptr) {
-    if (const PetscErrorCode status = bring_to_host(A); status != PETSC_SUCCESS) return status;
-  }
-  *values = field<PetscScalar*>(A, places.values);
+  const PetscErrorCode status = show_values(A, values);
   on_loan.push_back(A->data);
-  return PETSC_SUCCESS;
+  return status;
 }
 
 PetscErrorCode take_values_back(Mat A, PetscScalar** values) {
@@ -159,6 +169,7 @@ PetscErrorCode watch_host_arrays(Mat block, bool none_are_out) {
   if (!std::exchange(searched, true)) PetscCall(without_options(find_places));
   if (places_are_known && field<ArrayAccessor>(block, places.get[0]) == nullptr) {
     for (const int place : places.get) field<ArrayAccessor>(block, place) = lend_values;
+    field<ReadAccessor>(block, places.read) = show_values;
     field<ArrayAccessor>(block, places.restore[0]) = take_values_back;
     field<ArrayAccessor>(block, places.restore[1]) = take_written_values_back;
     field<CsrAccessor>(block, places.get_csr) = none_are_out ? show_csr : nullptr;

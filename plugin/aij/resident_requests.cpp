@@ -42,6 +42,12 @@ PetscErrorCode redirect_method(Mat A, const char* name) {
   return wrap_method<method_on_host<Arguments...>, Mat, Arguments...>(A, name);
 }
 
+/// GAMG gives each prolongator a hint that only PETSc's GPU types heed.
+PetscErrorCode set_option_on_host(Mat A, MatOption option, PetscBool value) {
+  if (option == MAT_FORM_EXPLICIT_TRANSPOSE) return PETSC_SUCCESS;
+  return entry_on_host<&_MatOps::setoption>(A, option, value);
+}
+
 PetscErrorCode convert_on_host(Mat A, MatType type, MatReuse reuse, Mat* converted) {
   const PetscErrorCode status = bring_to_host(A);
   return status != PETSC_SUCCESS ? status : MatConvert(A, type, reuse, converted);
@@ -80,8 +86,8 @@ PetscErrorCode await_requests_for_host(Mat A) {
            &O::getrowminabs, &O::getvalues, &O::iccfactor, &O::ilufactor, &O::imaginarypart,
            &O::increaseoverlap, &O::invertblockdiagonal, &O::invertvariableblockdiagonal,
            &O::ishermitian, &O::isstructurallysymmetric, &O::issymmetric, &O::load, &O::lufactor,
-           &O::multdiagonalblock, &O::norm, &O::permute, &O::realpart, &O::scale, &O::setoption,
-           &O::setrandom, &O::setvalues, &O::setvaluesrow, &O::shift, &O::sor, &O::transpose,
+           &O::multdiagonalblock, &O::norm, &O::permute, &O::realpart, &O::scale, &O::setrandom,
+           &O::setvalues, &O::setvaluesrow, &O::shift, &O::sor, &O::transpose,
            &O::transposecoloringcreate, &O::transposesymbolic, &O::view, &O::zeroentries,
            &O::zerorows, &O::zerorowscolumns>(aij, ops);
 #if PETSC_VERSION_GE(3, 19, 0)
@@ -96,6 +102,7 @@ PetscErrorCode await_requests_for_host(Mat A) {
 #if PETSC_VERSION_LT(3, 25, 0)
   redirect<&O::missingdiagonal>(aij, ops);
 #endif
+  ops.setoption = set_option_on_host;
   ops.convert = convert_on_host;
   PetscCall(redirect_method<>(A, "MatStoreValues_C"));
   PetscCall((redirect_method<Mat, PetscReal, PetscBool*>(A, "MatIsTranspose_C")));

@@ -221,6 +221,16 @@ Vector product(Mat A, const Vector& x, bool transposed) {
   return gathered(y);
 }
 
+int count_of_event(const char* name) {
+  static bool is_logging = false;
+  PetscLogEvent event = 0;
+  PetscEventPerfInfo info;
+  if (!std::exchange(is_logging, true)) OK(PetscLogDefaultBegin());
+  OK(PetscLogEventGetId(name, &event));
+  OK(PetscLogEventGetPerfInfo(0, event, &info));
+  return info.count;
+}
+
 PetscInt64 own_products(Mat A) {
   PetscInt64 count = 0;
   OK(MatSptcGetProductCounts(A, &count, nullptr));

@@ -86,6 +86,8 @@ Vector gathered(Vec v);
 /// A * x or its transpose, into a vector full of NaN.
 Vector product(Mat A, const Vector& x, bool transposed = false);
 
+/// How often one of the events of -log_view has run since this was first called.
+int count_of_event(const char* name);
 PetscInt64 own_products(Mat A);
 /// Compares all four products, and checks that a method that was asked for did those of `ours`.
 void expect_same_products(Mat ours, Mat plain, VecType type = nullptr);

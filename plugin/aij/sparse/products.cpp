@@ -121,7 +121,7 @@ PetscErrorCode multiply_anew_by_petsc(const ProductCall& call, Mat result) {
   PetscCall(MatProductSetFromOptions(fresh));
   PetscCall(with_value(petsc_is_multiplying, true, [&] { return MatProductSymbolic(fresh); }));
   PetscCall(MatProductNumeric(fresh));
-  PetscCall(MatCopy(fresh, result, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(copy_entries(fresh, result));
   PetscCall(MatDestroy(&fresh));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -132,4 +132,20 @@ PetscErrorCode write_values(Mat C, const detail::Space& space, const double* val
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode copy_entries(Mat from, Mat C) {
+  PetscFunctionBegin;
+  PetscCall(MatZeroEntries(C));
+  for (PetscInt row = from->rmap->rstart; row < from->rmap->rend; ++row) {
+    PetscInt count = 0;
+    const PetscInt* columns = nullptr;
+    const PetscScalar* values = nullptr;
+    PetscCall(MatGetRow(from, row, &count, &columns, &values));
+    PetscCall(MatSetValues(C, 1, &row, count, columns, values, INSERT_VALUES));
+    PetscCall(MatRestoreRow(from, row, &count, &columns, &values));
+  }
+  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace sptc::plugin

@@ -57,6 +57,7 @@ PetscErrorCode make_modes(Function<PC, Mat> displaced, PC pc, Mat A) {
   if (building == nullptr || A->nearnullsp != nullptr || fields > 0)
     PetscFunctionReturn(displaced(pc, A));
   building->make_constants = displaced;
+  gamg_of(pc).data_sz = 0;
   gamg_of(pc).data_cell_rows = gamg_of(pc).data_cell_cols = std::abs(A->rmap->bs);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

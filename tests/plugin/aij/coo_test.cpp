@@ -51,23 +51,13 @@ struct Coordinates {
   std::vector<PetscInt> columns;
 };
 
-/// How often the values were summed by sptc.
-int sums_on_gpu() {
-  PetscLogEvent event = 0;
-  PetscEventPerfInfo info;
-  OK(PetscLogEventGetId("SptcSetValuesCOO", &event));
-  OK(PetscLogEventGetPerfInfo(0, event, &info));
-  return info.count;
-}
-
 TEST(Coo, ValuesOnTheGpuAreSummedThere) {
   if (!on_gpu()) GTEST_SKIP() << "needs a GPU, which may be emulated";
-  OK(PetscLogDefaultBegin());
   const Coordinates list;
   for (const bool ignores_remote : {false, true}) {
     const OwnedMat ours = list.preallocate(MATAIJSPTC, ignores_remote, ignores_remote);
     const OwnedMat plain = list.preallocate(MATAIJ, false, ignores_remote);
-    const int before = sums_on_gpu();
+    const int before = count_of_event("SptcSetValuesCOO");
     unsigned seed = 0;
     for (const InsertMode mode : {INSERT_VALUES, ADD_VALUES, INSERT_VALUES}) {
       const Vector values = random_vector(list.rows.size(), ++seed);
@@ -79,7 +69,7 @@ TEST(Coo, ValuesOnTheGpuAreSummedThere) {
       OK(MatNorm(plain, NORM_1, &norms[1]));
       EXPECT_NEAR(norms[0], norms[1], 1e-12);
     }
-    EXPECT_EQ(sums_on_gpu() - before, 3);
+    EXPECT_EQ(count_of_event("SptcSetValuesCOO") - before, 3);
   }
 }
 
