@@ -32,6 +32,7 @@ add_library(sptc_petsc SHARED
   pc/gamg/settings.cpp
   pc/gamg/spectrum.cpp
   pc/hierarchy.cpp
+  pc/jacobi.cpp
   pc/level_product.cpp
   pc/level_smoother.cpp
   pc/narrow_solve.cpp

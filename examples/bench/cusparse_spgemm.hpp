@@ -216,8 +216,9 @@ inline ProductTimes time_cusparse(const SparseProblem& p, std::string& details) 
     if (times.again > 0) text << times.again * 1e3;
     text << failure;
     // Reuse is never slower than starting afresh.
-    best = {shorter(best.first, times.first),
-            shorter(best.again, shorter(times.first, times.again))};
+    const double again = shorter(best.again, shorter(times.first, times.again));
+    best = {shorter(best.first, times.first), again,
+            algorithm == CUSPARSE_SPGEMM_DEFAULT ? best.recomputed : again};
   }
   details += text.str();
   return best;

@@ -81,6 +81,8 @@ struct SparseProblem {
 struct ProductTimes {
   double first = 0;
   double again = 0;
+  /// For a rival, the best reuse among its methods that store nothing for each multiplication.
+  double recomputed = 0;
 };
 
 /// The least of up to five timings, or of as many as fit into 40 ms.

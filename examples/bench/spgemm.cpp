@@ -70,8 +70,8 @@ double csr_bytes(const SparseMatrix& A) {
   return static_cast<double>(bytes_of_csr(sptc::detail::csr_of(A).pattern));
 }
 
-/// Of the first product, and of reuse.
-std::array<Result, 2> time_problem(const SparseProblem& p, const Input& input) {
+/// Of the first product, and of reuse against each of the rival's two ways.
+std::array<Result, 3> time_problem(const SparseProblem& p, const Input& input) {
   Result first;
   first.operation = p.P ? "PtAP" : "AA";
   first.input = input.name;
@@ -103,8 +103,11 @@ std::array<Result, 2> time_problem(const SparseProblem& p, const Input& input) {
   again.operation += "-reuse";
   again.time_s = own.again;
   again.baseline_s = rival.again;
+  Result recomputed = again;
+  recomputed.operation = first.operation + "-redo";
+  recomputed.baseline_s = rival.recomputed;
   again.details = details;
-  return {first, again};
+  return {first, recomputed, again};
 }
 
 }  // namespace

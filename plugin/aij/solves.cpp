@@ -1,8 +1,10 @@
 #include "aij/solves.hpp"
 
 #include "aij/aijsptc.hpp"
+#include "aij/resident.hpp"
 #include "petsc/wrap.hpp"
 #include "report/summary.hpp"
+#include "vec/cache.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -18,10 +20,15 @@ PetscErrorCode solve_in_scope(Function<KSP> displaced, KSP ksp) {
   if (running_solve == 0 && ksp->pc != nullptr && ksp->pc->mat != nullptr)
     PetscCall(PetscObjectTypeCompareAny(object(ksp->pc->mat), &is_assembled, MATSEQAIJ, MATMPIAIJ,
                                         MATNEST, ""));
+  OperatorPtr op;
+  Mat A = ksp->pc != nullptr ? ksp->pc->pmat : nullptr;
+  if (A != nullptr) PetscCall(find_operator(A, &op));
+  const bool is_on_gpu = is_resident(A) || (op && op->gpu_copy.bytes() > 0);
   const SolverScope scope(ksp->pc);
   const auto solve = [&] {
     return summarised(
-        Stage::iteration, [&] { return displaced(ksp); },
+        Stage::iteration,
+        [&] { return with_new_vectors_on_gpu(is_on_gpu, [&] { return displaced(ksp); }); },
         [&] {
           return StageRun{Stage::iteration, false,
                           std::string("sptc has no ") + object(ksp)->type_name + " of its own"};

@@ -1,20 +1,31 @@
 #include "pc/level_smoother.hpp"
 
 #include <petsc/private/kspimpl.h>
+#include <petsc/private/vecimpl.h>
+
+#include <sptc/multigrid/diagonal.hpp>
 
 #include "pc/exceptions.hpp"
+#include "vec/arrays.hpp"
 
 namespace sptc::plugin {
 namespace {
 
-PetscErrorCode find_extremes(Vec v, multigrid::Interval* extremes) {
-  PetscReal least = 0;
-  PetscReal greatest = 0;
+/// Collective.
+PetscErrorCode find_extremes(Vec v, const CycleArrays& arrays, bool absolute,
+                             multigrid::Interval* extremes) {
+  using Served = std::conditional_t<scalars_are_served, PetscScalar, double>;
 
   PetscFunctionBegin;
-  PetscCall(VecMin(v, nullptr, &least));
-  PetscCall(VecMax(v, nullptr, &greatest));
-  *extremes = {static_cast<double>(least), static_cast<double>(greatest)};
+  PetscCall(arrays.read(v, [&](const PetscScalar* array) {
+    *extremes = multigrid::extremes_of(space_of(arrays.on_gpu),
+                                       detail::ValueArray(reinterpret_cast<const Served*>(array)),
+                                       v->map->n, absolute);
+  }));
+  std::array<double, 2> greatest{-extremes->least, extremes->greatest};
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, greatest.data(), 2, MPI_DOUBLE, MPI_MAX,
+                             PetscObjectComm(object(v))));
+  *extremes = {-greatest[0], greatest[1]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -37,17 +48,16 @@ PetscErrorCode LevelSmoother::examine(KSP solver, SmootherProbe& probe, const Cy
   PetscCall(KSPGetOperators(solver, nullptr, &P));
   PetscCall(MatCreateVecs(P, inverse_diagonal_.out(), work.out()));
   PetscCall(VecGetLocalSize(work, &rows));
-  PetscCall(VecSet(work, 1));
+  PetscCall(with_new_vectors_on_gpu(arrays.on_gpu, [&] { return VecSet(work, 1); }));
   PetscCall(PCApply(solver->pc, work, inverse_diagonal_));
-  PetscCall(find_extremes(inverse_diagonal_, &range.values));
+  bool fits = arrays.on_gpu;
+  if (fits) PetscCall(reserve_on_gpu({inverse_diagonal_}, &fits));
+  PetscCall(find_extremes(inverse_diagonal_, {fits}, false, &range.values));
   PetscCall(VecSum(inverse_diagonal_, &sum));
   if (PetscIsInfOrNanScalar(sum)) *obstacle = "the inverse of its diagonal is not finite";
   range.magnitudes = range.values;
-  if (range.values.least <= 0) {
-    PetscCall(VecCopy(inverse_diagonal_, work));
-    PetscCall(VecAbs(work));
-    PetscCall(find_extremes(work, &range.magnitudes));
-  }
+  if (range.values.least <= 0)
+    PetscCall(find_extremes(inverse_diagonal_, {fits}, true, &range.magnitudes));
   PetscCall(null_spaces_.examine(solver, inverse_diagonal_, steps.empty() ? 0 : steps[0].weight,
                                  obstacle));
   smoother_.define(rows, std::move(steps), solver->guess_zero == PETSC_TRUE, range);

@@ -3,6 +3,7 @@
 
 #include "aij/resident.hpp"
 #include "pc/gamg/settings.hpp"
+#include "pc/jacobi.hpp"
 #include "pc/takeover.hpp"
 #include "petsc/wrap.hpp"
 #include "petscsptc.h"
@@ -95,6 +96,7 @@ PetscErrorCode create_pc(Function<PC> displaced, PC pc) {
   for (Mat A : {pc->mat, pc->pmat}) {
     if (type != PCJACOBI && type != PCNONE) PetscCall(bring_to_host(A));
   }
+  if (type == PCJACOBI) PetscCall(install_jacobi(pc));
   if (type == PCGAMG) PetscCall(follow_agg_settings(pc));
   PetscCall(find_takeover(pc, &own));
   if (own != nullptr) own->cycle.decline("");

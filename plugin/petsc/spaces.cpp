@@ -35,8 +35,8 @@ struct Holders {
 
 /// Never destroyed: PETSc's objects and Kokkos may outlast any static object.
 Holders& holders() {
-  static auto* const instance = new Holders;
-  return *instance;
+  static auto* const only = new Holders;
+  return *only;
 }
 
 void end_kokkos_at_exit() {

@@ -33,8 +33,8 @@ struct Summary {
 
 /// Never destroyed: PETSc may outlast any static object.
 Summary& summary() {
-  static auto* const instance = new Summary;
-  return *instance;
+  static auto* const only = new Summary;
+  return *only;
 }
 
 void enter(const StageRun& run, double seconds) {

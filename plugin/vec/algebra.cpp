@@ -40,6 +40,8 @@ struct Operation {
     on_gpu = inputs.empty() ? caches[0]->has_been_on_gpu()
                             : std::any_of(caches.begin(), caches.end(),
                                           [](const VecCache* cache) { return cache->is_on_gpu(); });
+    if (result != nullptr && caches.back()->is_untouched() && new_vectors_start_on_gpu())
+      on_gpu = true;
     for (VecCache* cache : caches) {
       if (on_gpu) PetscCall(cache->reserve(&on_gpu));
     }

@@ -15,6 +15,7 @@ namespace {
 constexpr const char* cache_name = "sptc_cache";
 
 bool caches_new_vectors = false;
+bool starts_vectors_on_gpu = false;
 
 /// The data of every native vector begins with it.
 PetscScalar*& array_of(Vec v) { return *static_cast<PetscScalar**>(v->data); }
@@ -165,24 +166,32 @@ VecCache::~VecCache() {
   munmap(host_, bytes() + 1);
 }
 
-PetscErrorCode VecCache::reserve(bool* fits) {
-  std::string failure;
+void VecCache::allocate() {
+  if (buffer_.data() == nullptr) buffer_ = {space_of(true), length_};
+}
 
+PetscErrorCode VecCache::reserve(bool* fits) {
   PetscFunctionBegin;
-  PetscCall(buffer_.reserve(true, length_, sizeof(PetscScalar), &failure));
-  *fits = failure.empty();
+  PetscCall(start_kokkos());
+  try {
+    allocate();
+  } catch (const std::exception&) {
+    buffer_ = {};
+  }
+  *fits = buffer_.data() != nullptr;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode VecCache::to_gpu(Access access, PetscScalar** array) {
   PetscFunctionBegin;
-  PetscCall(buffer_.reserve(true, length_));
-  *array = static_cast<PetscScalar*>(buffer_.data());
+  PetscCall(start_kokkos());
+  PetscCall(guarded([&] { allocate(); }));
+  *array = buffer_.data();
   if (access != Access::write && place_ == Place::host)
     PetscCall(copy_to_gpu(*array, host_, bytes()));
   if (access != Access::write && place_ == Place::nowhere) {
     PetscCall(logged(true, [&] {
-      vector_kernels(length_).combine(static_cast<KernelScalar*>(buffer_.data()), 0, {});
+      vector_kernels(length_).combine(reinterpret_cast<KernelScalar*>(buffer_.data()), 0, {});
     }));
   }
   if (access != Access::read && place_ != Place::gpu) PetscCall(watch_conversion(owner_, *this));
@@ -214,6 +223,13 @@ bool is_worth_caching(PetscLayout layout) {
   return may_use_gpu() && !has_solver_server() && !pointers_may_be_kept() && layout->N > 0 &&
          (uses_gpu_at_any_size() || layout->N / layout->size >= detail::least_length_for_upload);
 }
+
+PetscErrorCode with_new_vectors_on_gpu(bool is_wanted,
+                                       const std::function<PetscErrorCode()>& body) {
+  return with_value(starts_vectors_on_gpu, is_wanted, body);
+}
+
+bool new_vectors_start_on_gpu() { return starts_vectors_on_gpu; }
 
 PetscErrorCode cache_new_vectors(bool cached) {
   PetscFunctionBegin;

@@ -4,6 +4,8 @@
 
 #include <atomic>
 
+#include <sptc/core/pool.hpp>
+
 #include "petsc/buffer.hpp"
 #include "vec/kept_pointers.hpp"
 
@@ -45,12 +47,13 @@ class VecCache final : public KokkosMemoryHolder {
  private:
   enum class Place { nowhere, host, both, gpu };
 
+  void allocate();
   std::int64_t bytes() const { return length_ * std::int64_t{sizeof(PetscScalar)}; }
 
   Vec owner_;
   std::int64_t length_;
   PetscScalar* host_;
-  ScalarBuffer buffer_;
+  detail::Pooled<PetscScalar> buffer_;
   Place place_ = Place::nowhere;
 };
 
@@ -62,6 +65,11 @@ bool is_worth_caching(PetscLayout layout);
 
 /// Whether the standard vectors that PETSc makes from now on are to have a cache.
 PetscErrorCode cache_new_vectors(bool cached);
+/// While the body runs, and if `is_wanted`, a vector that nothing has touched gets its first values
+/// on the GPU. That spares the host the first use of its pages.
+PetscErrorCode with_new_vectors_on_gpu(bool is_wanted, const std::function<PetscErrorCode()>& body);
+bool new_vectors_start_on_gpu();
+
 /// Those that the body makes have one, whatever was said before.
 PetscErrorCode with_cached_vectors(const std::function<PetscErrorCode()>& body);
 

@@ -194,7 +194,7 @@ PetscErrorCode LevelMaker::make(CoarseLevel* level, std::string* obstacle) {
   mg.min_eigen_DinvA[gamg_.current_level] = mg.max_eigen_DinvA[gamg_.current_level] = 0;
   if (settings_.smoothing_steps > 0) {
     PetscCall(during(Event::coarsen,
-                     [&] { return estimate_spectrum(pc_, A_, a_, descent_.on_gpu, &largest); }));
+                     [&] { return estimate_spectrum(pc_, A_, descent_.on_gpu, &largest); }));
   }
   // The estimate's products may have given up the copy on the GPU.
   FactorRows again;

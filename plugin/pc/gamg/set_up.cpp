@@ -49,12 +49,16 @@ PetscErrorCode make_modes(Function<PC, Mat> displaced, PC pc, Mat A) {
   Building* building = nullptr;
   DM dm = pc->dm;
   PetscInt fields = 0;
+  PetscObject field = nullptr;
 
   PetscFunctionBegin;
   PetscCall(find_building(pc, &building));
   if (dm == nullptr) PetscCall(MatGetDM(A, &dm));
   if (dm != nullptr) PetscCall(DMGetNumFields(dm, &fields));
-  if (building == nullptr || A->nearnullsp != nullptr || fields > 0)
+  if (fields > 0) PetscCall(DMGetField(dm, 0, nullptr, &field));
+  // Modes may be composed with the first field.
+  if (building == nullptr || A->nearnullsp != nullptr ||
+      (field != nullptr && field->olist != nullptr))
     PetscFunctionReturn(displaced(pc, A));
   building->make_constants = displaced;
   gamg_of(pc).data_sz = 0;
@@ -203,6 +207,8 @@ PetscErrorCode build_hierarchy(PC pc, bool on_gpu, const std::function<PetscErro
                        std::async(std::launch::async, detail::multigrid::shuffled,
                                   static_cast<std::int32_t>(A->rmap->n / std::abs(A->rmap->bs)))};
   PetscCall(arriving.fetch(A, on_gpu));
+  // The pool's start is slow, and hides behind the upload.
+  MpiRanks(pc).attempt([&] { const detail::Pooled<double> first(space_of(on_gpu), A->rmap->n); });
   PetscCall(install_steps(pc));
   const PetscErrorCode status = by_petsc();
   const std::string where = std::string("gamg's levels, on ") + (on_gpu ? "the GPU" : "the host");

@@ -71,7 +71,7 @@ double invert_diagonal(const Exec& exec, const Csr& a, Scalar* inverse) {
 }
 
 template <class Exec>
-Interval extremes_of(const Exec& exec, const ValueArray& array, std::int64_t count, bool absolute) {
+Interval extremes_in(const Exec& exec, const ValueArray& array, std::int64_t count, bool absolute) {
   Kokkos::MinMaxScalar<double> extremes{};
   Kokkos::parallel_reduce(
       "sptc::cycle::extremes", Range<Exec>(exec, 0, count),
@@ -92,14 +92,20 @@ Diagonal diagonal_as(const Exec& exec, const Csr& a) {
   diagonal.inverse.reserve(exec, a.pattern.rows, sizeof(Scalar));
   auto* inverse = static_cast<Scalar*>(diagonal.inverse.data());
   diagonal.gershgorin_bound = invert_diagonal(exec, a, inverse);
-  const Interval values = extremes_of(exec, ValueArray(inverse), a.pattern.rows, false);
+  const Interval values = extremes_in(exec, ValueArray(inverse), a.pattern.rows, false);
   diagonal.range = {values, values.least > 0
                                 ? values
-                                : extremes_of(exec, ValueArray(inverse), a.pattern.rows, true)};
+                                : extremes_in(exec, ValueArray(inverse), a.pattern.rows, true)};
   return diagonal;
 }
 
 }  // namespace
+
+Interval extremes_of(const Space& space, const ValueArray& array, std::int64_t count,
+                     bool absolute) {
+  return std::visit([&](const auto& exec) { return extremes_in(exec, array, count, absolute); },
+                    space);
+}
 
 Diagonal diagonal_of(const Space& space, const Csr& matrix) {
   return std::visit(

@@ -17,4 +17,8 @@ struct Diagonal {
 /// Of a square matrix with a valid pattern and at least one row. Waits.
 Diagonal diagonal_of(const Space& space, const Csr& matrix);
 
+/// Of the entries or their magnitudes, leaving out NaN. Waits.
+Interval extremes_of(const Space& space, const ValueArray& array, std::int64_t count,
+                     bool absolute);
+
 }  // namespace sptc::detail::multigrid

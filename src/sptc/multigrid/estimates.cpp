@@ -21,10 +21,10 @@ void copy_diagonal(const Space& space, const Csr& a, std::int64_t first_column, 
       });
 }
 
-void invert_entries(const Space& space, std::int64_t count, double for_zero, double* entries) {
+void invert_entries(const Space& space, std::int64_t count, Inversion invert, double* entries) {
   for_each(
       space, "sptc::estimate::invert", count,
-      KOKKOS_LAMBDA(std::int64_t i) { entries[i] = entries[i] == 0 ? for_zero : 1 / entries[i]; });
+      KOKKOS_LAMBDA(std::int64_t i) { entries[i] = invert(entries[i]); });
 }
 
 }  // namespace sptc::detail::multigrid

@@ -12,7 +12,16 @@ void fill_with_noise(const Space& space, std::int64_t first, std::int64_t count,
 /// The columns in each row ascend, and that of the first row's diagonal entry is `first_column`.
 void copy_diagonal(const Space& space, const Csr& a, std::int64_t first_column, double* diagonal);
 
-/// In place. A zero becomes `for_zero`.
-void invert_entries(const Space& space, std::int64_t count, double for_zero, double* entries);
+struct Inversion {
+  double for_zero;
+  bool is_absolute;
+
+  SPTC_HOST_DEVICE double operator()(double entry) const {
+    const double inverse = entry == 0 ? 0 : 1 / entry;
+    return inverse == 0 ? for_zero : is_absolute && inverse < 0 ? -inverse : inverse;
+  }
+};
+
+void invert_entries(const Space& space, std::int64_t count, Inversion invert, double* entries);
 
 }  // namespace sptc::detail::multigrid

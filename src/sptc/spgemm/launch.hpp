@@ -7,7 +7,7 @@
 namespace sptc::detail::spgemm {
 
 /// In the symbolic phase, the count of a node that has more blocks than the kernel could hold.
-constexpr std::int32_t too_many = -1;
+constexpr std::int32_t too_many = INT32_MAX;
 /// The largest hash set, and the bits of the bitmap that serves beyond it.
 constexpr int largest_set = 1024;
 constexpr int bitmap_bits = 1 << 18;
@@ -31,6 +31,9 @@ struct Symbolic {
   /// Null while counting.
   const std::int64_t* offsets;
   std::int32_t* indices;
+  /// If it is not null, counting leaves each node's sorted columns here, `capacity` apart, and
+  /// listing only copies them.
+  std::uint32_t* stash;
 
   SPTC_HOST_DEVICE std::int64_t node(std::int64_t i) const {
     return list != nullptr ? list[i] : i * stride;

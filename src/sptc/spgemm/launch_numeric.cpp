@@ -6,12 +6,23 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
-template <int Block>
+/// If `Usual`, both factors have doubles and columns of 32 bits, which spares a test at each load.
+template <int Block, bool Usual>
 struct SumKernel {
   static constexpr int threads = 128;
-  static constexpr int blocks = Block == 1 ? 10 : 6;
+  static constexpr int blocks = Block == 1 ? 8 : 5;
+  /// The steps whose loads and searches are under way together.
+  static constexpr int batch = Block == 1 ? 4 : 2;
 
   spgemm::Numeric task;
+
+  static SPTC_WARP std::uint32_t index_at(const Csr& m, std::int64_t entry) {
+    if (Usual) return static_cast<const std::uint32_t*>(m.pattern.indices.data())[entry];
+    return static_cast<std::uint32_t>(m.pattern.indices[entry]);
+  }
+  static SPTC_WARP double value_at(const Csr& m, std::int64_t entry) {
+    return Usual ? static_cast<const double*>(m.values.data())[entry] : m.values[entry];
+  }
 
   /// What a group holds in shared memory: `Block` rows of sums, and the columns of their blocks.
   struct Piece {
@@ -38,10 +49,10 @@ struct SumKernel {
 
   SPTC_WARP Stretch stretch_of(std::int64_t entry, const Piece& piece) const {
     const Pattern& b = task.b.pattern;
-    const std::int64_t row = task.a.pattern.indices[entry];
+    const std::int64_t row = index_at(task.a, entry);
     Stretch stretch{b.offsets[row]};
     stretch.length = stretch.row_stride = static_cast<int>(b.offsets[row + 1] - stretch.begin);
-    if (Block == 1) stretch.factor = task.a.values[entry];
+    if (Block == 1) stretch.factor = value_at(task.a, entry);
     if (piece.is_whole) return stretch;
     const Tail indices{b.indices, stretch.begin};
     const auto before = first_not_below(indices, stretch.length, piece.columns[0] * Block);
@@ -63,69 +74,86 @@ struct SumKernel {
     Column column;
     if (place >= stretch.length) return column;
     const std::int64_t entry = stretch.begin + place;
-    column.index = static_cast<std::uint32_t>(task.b.pattern.indices[entry]);
+    column.index = index_at(task.b, entry);
     SPTC_UNROLL
     for (int k = 0; k < Block; ++k)
-      column.values[k] = task.b.values[entry + std::int64_t{k} * stretch.row_stride];
+      column.values[k] = value_at(task.b, entry + std::int64_t{k} * stretch.row_stride);
     return column;
   }
 
+  /// The places of their sums in the piece's first row.
+  template <int Count>
+  static SPTC_WARP Array<int, Count> places_of(const Piece& piece,
+                                               const Array<Column, Count>& columns) {
+    Array<int, Count> places{};
+    for (int left = piece.count; left > 1; left -= left / 2) {
+      SPTC_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        const auto wanted = static_cast<std::int32_t>(columns[i].index / Block);
+        places[i] += piece.columns[places[i] + left / 2] <= wanted ? left / 2 : 0;
+      }
+    }
+    SPTC_UNROLL
+    for (int i = 0; i < Count; ++i)
+      places[i] = places[i] * Block + static_cast<int>(columns[i].index % Block);
+    return places;
+  }
+
   static SPTC_WARP void add(const Piece& piece, const Array<double, Block * Block>& factors,
-                            const Column& column) {
-    const auto wanted = static_cast<std::int32_t>(column.index / Block);
-    int slot = 0;
-    for (int left = piece.count; left > 1; left -= left / 2)
-      slot += piece.columns[slot + left / 2] <= wanted ? left / 2 : 0;
-    double* sums = piece.sums + slot * Block + column.index % Block;
+                            const Column& column, int place) {
     SPTC_UNROLL
     for (int i = 0; i < Block; ++i) {
-      double sum = sums[i * piece.row_stride];
+      double sum = piece.sums[place + i * piece.row_stride];
       SPTC_UNROLL
       for (int k = 0; k < Block; ++k) sum += factors[i * Block + k] * column.values[k];
-      sums[i * piece.row_stride] = sum;
+      piece.sums[place + i * piece.row_stride] = sum;
     }
   }
 
-  /// Over the node of A whose first row has `length` entries from `begin`. Each step's first loads
-  /// are started during the step before.
+  /// Over the node of A whose first row has `length` entries from `begin`.
   SPTC_WARP void accumulate(const Piece& piece, std::int64_t begin, int length) const {
     const int lanes = task.lanes;
-    const int member = warp::thread() % lanes;
+    const int member = warp::thread() & (lanes - 1);
     const int leader = warp::lane() - member;
     const int steps = static_cast<int>(warp::warp_max(length / Block));
     for (int base = 0; base < steps; base += lanes) {
       const int own_place = (base + member) * Block;
       const Stretch own = own_place < length ? stretch_of(begin + own_place, piece) : Stretch{};
-      const int count = smaller(lanes, steps - base);
-      Stretch next = from_lane(own, leader);
-      Column ahead = column_of(next, member);
-      for (int step = 0; step < count; ++step) {
-        const Stretch stretch = next;
-        const Column column = ahead;
-        if (step + 1 < count) {
-          next = from_lane(own, leader + step + 1);
-          ahead = column_of(next, member);
+      for (int step = 0; step < smaller(lanes, steps - base); step += batch) {
+        Array<Stretch, batch> stretches;
+        Array<Column, batch> columns;
+        SPTC_UNROLL
+        for (int i = 0; i < batch; ++i) {
+          stretches[i] = from_lane(own, leader + step + i);
+          columns[i] = column_of(stretches[i], member);
         }
-        if (member < stretch.length) {
-          Array<double, Block * Block> factors{{stretch.factor}};
-          SPTC_UNROLL
-          for (int i = 0; i < (Block > 1 ? Block * Block : 0); ++i)
-            factors[i] = task.a.values[begin + std::int64_t{i / Block} * length +
-                                       (base + step) * Block + i % Block];
-          add(piece, factors, column);
-          for (int place = member + lanes; place < stretch.length; place += lanes)
-            add(piece, factors, column_of(stretch, place));
+        const Array<int, batch> places = places_of(piece, columns);
+        SPTC_UNROLL
+        for (int i = 0; i < batch; ++i) {
+          if (member < stretches[i].length) {
+            Array<double, Block * Block> factors{{stretches[i].factor}};
+            SPTC_UNROLL
+            for (int k = 0; k < (Block > 1 ? Block * Block : 0); ++k)
+              factors[k] = value_at(task.a, begin + std::int64_t{k / Block} * length +
+                                                (base + step + i) * Block + k % Block);
+            add(piece, factors, columns[i], places[i]);
+            SPTC_NO_UNROLL
+            for (int further = member + lanes; further < stretches[i].length; further += lanes) {
+              const Array<Column, 1> column{{column_of(stretches[i], further)}};
+              add(piece, factors, column[0], places_of(piece, column)[0]);
+            }
+          }
+          warp::sync_warp();
         }
-        warp::sync_warp();
       }
     }
   }
 
   SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
     const int lanes = task.lanes;
-    const int groups = threads / lanes;
-    const int group = warp::thread() / lanes;
-    const int member = warp::thread() % lanes;
+    const int groups = threads >> warp::lowest_bit(lanes);
+    const int group = warp::thread() >> warp::lowest_bit(lanes);
+    const int member = warp::thread() & (lanes - 1);
     const int sums_of_group = task.capacity * Block * Block;
     auto* all_sums = static_cast<double*>(shared);
     Piece piece{
@@ -166,9 +194,15 @@ struct SumKernel {
   }
 };
 
-template <int Block>
+template <int Block, bool Usual = true>
 void launch_numeric(void* stream, const spgemm::Numeric& task) {
-  using Kernel = SumKernel<Block>;
+  if constexpr (Usual) {
+    for (const Csr* factor : {&task.a, &task.b}) {
+      if (factor->pattern.indices.wide() || !factor->values.wide())
+        return launch_numeric<Block, false>(stream, task);
+    }
+  }
+  using Kernel = SumKernel<Block, Usual>;
   const int groups = Kernel::threads / task.lanes;
   warp::launch_blocks(stream,
                       static_cast<std::uint32_t>(divide_up<std::int64_t>(task.pieces, groups)),

@@ -1,5 +1,6 @@
 #include <sptc/spgemm/product.hpp>
 
+#include <numeric>
 #include <stdexcept>
 
 #include <sptc/core/kernel_label.hpp>
@@ -68,12 +69,9 @@ void launch(const Space& space, const Numeric& task) {
 
 Pooled<std::int32_t> nodes_with_too_many(const Space& space, const Pooled<std::int32_t>& counts) {
   const std::int32_t* count = counts.data();
-  const auto is_left = KOKKOS_LAMBDA(std::int64_t node) { return count[node] == too_many ? 1 : 0; };
-  if (sum_over(
-          space, "sptc::spgemm::left", counts.size(),
-          KOKKOS_LAMBDA(std::int64_t node, std::int64_t & sum) { sum += is_left(node); }) == 0)
-    return {};
-  const Offsets places = offsets_of(space, "sptc::spgemm::left", counts.size(), is_left);
+  const Offsets places = offsets_of(
+      space, "sptc::spgemm::left", counts.size(),
+      KOKKOS_LAMBDA(std::int64_t node) { return count[node] == too_many ? 1 : 0; });
   Pooled<std::int32_t> nodes(space, places.total);
   const std::int64_t* place = places.at.data();
   std::int32_t* list = nodes.data();
@@ -118,7 +116,7 @@ Offsets pieces_of(const Space& space, const Pooled<std::int32_t>& counts, int ca
 
 }  // namespace
 
-Product::Product(const Place& place, const Pattern& a, const Pattern& b) {
+Product::Product(const Place& place, const Pattern& a, const Pattern& b, std::int64_t spare_bytes) {
   if (std::max({a.rows, b.rows, b.columns}) > INT32_MAX)
     throw std::length_error("sptc: a factor of a sparse product has 2^31 rows or columns");
   const int flaws = flaws_of(place.space, a, b);
@@ -130,7 +128,7 @@ Product::Product(const Place& place, const Pattern& a, const Pattern& b) {
     block_ = (flaws & no_triples) == 0 ? 3 : (flaws & no_pairs) == 0 ? 2 : 1;
   counts_ = {place.space, a.rows / block_};
   if (place.uses_kernels()) {
-    count_by_kernels(place, a, b);
+    count_by_kernels(place, a, b, first_pass(place, a, b, spare_bytes));
   } else {
     share_rows(place.space, a.rows, [&](std::int64_t first, std::int64_t end) {
       count_on_host(a, b, first, end, counts_.data());
@@ -159,38 +157,48 @@ void Product::run(const Place& place, const Pattern& a, const Pattern& b, const 
                 0,
                 counts_.data(),
                 c_.own_offsets.data(),
-                c_.own_indices.data()};
+                c_.own_indices.data(),
+                pass.stash.data()};
   share_lanes(task);
   launch(place.space, task);
 }
 
-/// One that most of a sample fit into. The count of multiplications would be a bound, but in
-/// multigrid a loose one by a factor of ten or more.
-int Product::first_capacity(const Place& place, const Pattern& a, const Pattern& b) const {
-  if (counts_.size() <= few_nodes) return b.columns / block_ <= bitmap_bits ? 0 : largest_set;
+/// Its sets are such that most of a sample fit. The count of multiplications would be a bound, but
+/// in multigrid a loose one by a factor of ten or more.
+Product::Pass Product::first_pass(const Place& place, const Pattern& a, const Pattern& b,
+                                  std::int64_t spare_bytes) const {
+  const std::int64_t nodes = counts_.size();
+  if (nodes <= few_nodes) return {b.columns / block_ <= bitmap_bits ? 0 : largest_set, nodes};
   // Odd, so as not to keep to one face of a grid.
-  const std::int64_t stride = (counts_.size() / sampled_nodes - 1) | 1;
+  const std::int64_t stride = (nodes / sampled_nodes - 1) | 1;
   run(place, a, b, {largest_set, sampled_nodes}, stride);
   std::vector<std::int32_t> sample = each_nth(place.space, counts_.data(), stride);
+  if (std::count(sample.begin(), sample.end(), too_many) > sampled_nodes / 2) return {0, nodes};
   std::replace(sample.begin(), sample.end(), too_many, largest_set);
   const auto typical = sample.end() - sampled_nodes / 8;
   std::nth_element(sample.begin(), typical, sample.end());
-  return power_of_two(*typical, 8, largest_set);
+  Pass pass{power_of_two(*typical, 8, largest_set), nodes};
+  const int mean =
+      std::accumulate(sample.begin(), sample.end(), 0) / static_cast<int>(sampled_nodes);
+  if (pass.capacity <= 3 * mean * block_ * block_ && 4 * nodes * pass.capacity <= spare_bytes)
+    pass.stash = {place.space, nodes * pass.capacity};
+  return pass;
 }
 
-void Product::count_by_kernels(const Place& place, const Pattern& a, const Pattern& b) {
-  for (Pass pass{first_capacity(place, a, b), counts_.size()}; pass.nodes > 0;) {
+void Product::count_by_kernels(const Place& place, const Pattern& a, const Pattern& b, Pass pass) {
+  while (true) {
     run(place, a, b, pass);
     passes_.push_back(pass);
-    if (pass.capacity == 0) break;
-    pass.capacity = pass.capacity == largest_set ? 0 : std::min(4 * pass.capacity, largest_set);
-    pass.list = nodes_with_too_many(place.space, counts_);
-    pass.nodes = pass.list.size();
+    longest_ = longest_of(place.space, counts_);
+    if (longest_ != too_many) return;
+    const Pooled<std::int32_t> left = nodes_with_too_many(place.space, counts_);
+    const bool takes_bitmap = pass.capacity == largest_set;
+    pass = {takes_bitmap ? 0 : std::min(4 * pass.capacity, largest_set), left.size(), left};
   }
 }
 
 void Product::cut_into_pieces(const Space& space, const Pattern& b) {
-  const int longest = std::max(longest_of(space, counts_), 1);
+  const int longest = std::max(longest_, 1);
   const PieceShape shape = piece_shape(b, c_.pattern, block_, longest);
   if (longest > shape.capacity) pieces_ = pieces_of(space, counts_, shape.capacity);
   numeric_.block = block_;

@@ -26,8 +26,10 @@ SPTC_HOST_DEVICE bool ascends(const Pattern& a, std::int64_t row) {
 class Product {
  public:
   /// Counts C's entries. A's offsets need not start at zero. Throws std::invalid_argument unless
-  /// the columns in each row of B ascend.
-  Product(const Place& place, const Pattern& a, const Pattern& b);
+  /// the columns in each row of B ascend. Within `spare_bytes`, and about C's own memory, it keeps
+  /// the columns that it finds, so that listing them need not find them again.
+  Product(const Place& place, const Pattern& a, const Pattern& b,
+          std::int64_t spare_bytes = INT64_MAX);
 
   const Offsets& offsets() const { return offsets_; }
   /// The side of the full blocks that both matrices were found to have.
@@ -54,15 +56,18 @@ class Product {
     int capacity;
     std::int64_t nodes;
     Pooled<std::int32_t> list{};
+    Pooled<std::uint32_t> stash{};
   };
 
   void run(const Place& place, const Pattern& a, const Pattern& b, const Pass& pass,
            std::int64_t stride = 1) const;
-  int first_capacity(const Place& place, const Pattern& a, const Pattern& b) const;
-  void count_by_kernels(const Place& place, const Pattern& a, const Pattern& b);
+  Pass first_pass(const Place& place, const Pattern& a, const Pattern& b,
+                  std::int64_t spare_bytes) const;
+  void count_by_kernels(const Place& place, const Pattern& a, const Pattern& b, Pass pass);
   void cut_into_pieces(const Space& space, const Pattern& b);
 
   int block_ = 1;
+  int longest_ = 0;
   Pooled<std::int32_t> counts_;
   std::vector<Pass> passes_;
   Offsets offsets_;

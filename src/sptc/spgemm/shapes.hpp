@@ -29,9 +29,11 @@ inline void share_lanes(Symbolic& task) {
   const double row = mean_length(task.b, task.block);
   const double products = mean_length(task.a, task.block) * row;
   task.lanes =
-      task.capacity == 0 ? 32 : power_of_two(std::max(products / 24, task.capacity / 16.0), 2, 32);
+      task.capacity == 0 ? 32 : power_of_two(std::max(products / 24, task.capacity / 8.0), 2, 32);
   task.lanes = std::min(task.lanes, task.capacity == 0 ? 32 : task.capacity);
-  task.lanes_on_row = power_of_two(row / 4, 1, task.lanes);
+  // The nodes that are left for the bitmap have met long rows.
+  const bool is_left = task.capacity == 0 && task.list != nullptr;
+  task.lanes_on_row = is_left ? task.lanes : power_of_two(row / 4, 1, task.lanes);
 }
 
 struct PieceShape {
@@ -45,7 +47,7 @@ inline PieceShape piece_shape(const Pattern& b, const Pattern& c, int block, int
   constexpr int bytes_of_lane = 320;
   const double usual = mean_length(c, block);
   const int lanes = power_of_two(
-      std::max(0.8 * mean_length(b, 1), 1.5 * usual * bytes_of_block(block) / bytes_of_lane), 4,
+      std::max(0.95 * mean_length(b, 1), 1.5 * usual * bytes_of_block(block) / bytes_of_lane), 4,
       32);
   const int room = lanes * bytes_of_lane / bytes_of_block(block);
   const int ample = std::max(static_cast<int>(std::min<double>(3 * usual, room)), room / 3);

@@ -37,7 +37,7 @@ void append(const Space& space, const Pattern& part, std::int64_t rows, std::int
 
 TripleProduct::TripleProduct(const Place& place, const Pattern& r, const Pattern& a,
                              const Pattern& p, std::int64_t work_bytes) {
-  const std::int64_t between = right_.emplace(place, a, p).offsets().total;
+  const std::int64_t between = right_.emplace(place, a, p, work_bytes / 2).offsets().total;
   const std::int64_t for_rows = a.rows * bytes_of_row;
   const bool pattern_fits = between * bytes_of_index + for_rows <= work_bytes;
   if (pattern_fits) {
@@ -70,7 +70,8 @@ void TripleProduct::list_by_slabs(const Place& place, const Pattern& r, const Pa
 
 void TripleProduct::cut(const Place& place, const Pattern& r, const Pattern& a,
                         std::int64_t work_bytes) {
-  const std::vector<std::int64_t> before = Product(place, r, a).offsets().at.on_host(place.space);
+  const std::vector<std::int64_t> before =
+      Product(place, r, a, 0).offsets().at.on_host(place.space);
   // Even without rows there is a slab, which writes C's one offset.
   cuts_.assign(r.rows == 0 ? 2 : 1, {0, 0});
   for (std::int64_t first = 0, end = 0; first < r.rows; first = end) {

@@ -56,7 +56,6 @@ TEST(Gamg, HonoursItsOptions) {
       "-pc_gamg_aggressive_coarsening 2",
       "-pc_gamg_square_graph 2",
       "-pc_gamg_coarse_eq_limit 400",
-      "-pc_mg_levels 2",
       "-pc_gamg_eigenvalues 0.1,2.1",
       "-pc_gamg_use_sa_esteig false",
       "-mg_levels_pc_type sor",
@@ -76,6 +75,7 @@ TEST(Gamg, HonoursTypedCalls) {
   expect_like_stock(maker_of(rough_diffusion(40, 30)), "", [](PC pc, Mat /*A*/) {
     PetscReal threshold = 0.03;
     OK(PCGAMGSetNSmooths(pc, 2));
+    OK(PCGAMGSetNlevels(pc, 2));
     OK(PCGAMGSetAggressiveLevels(pc, 0));
     OK(PCGAMGSetThreshold(pc, &threshold, 1));
   });
