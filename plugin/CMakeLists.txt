@@ -1,3 +1,4 @@
+find_package(Threads REQUIRED)
 add_library(sptc_petsc SHARED
   aij/aijsptc.cpp
   aij/block_arrays.cpp
@@ -15,6 +16,7 @@ add_library(sptc_petsc SHARED
   aij/halo.cpp
   aij/hooks.cpp
   aij/host_arrays.cpp
+  aij/insertion.cpp
   aij/operator.cpp
   aij/parallel_product.cpp
   aij/resident.cpp
@@ -25,6 +27,12 @@ add_library(sptc_petsc SHARED
   aij/sparse/result.cpp
   aij/type_options.cpp
   counts.cpp
+  dmda/dmda.cpp
+  dmda/interpolation.cpp
+  dmda/pattern.cpp
+  dmda/row_lengths.cpp
+  dmda/subdomain.cpp
+  dmda/writer.cpp
   pc/coarse_inverse.cpp
   pc/fused_cycle.cpp
   pc/gamg/level.cpp
@@ -83,7 +91,7 @@ add_library(sptc::petsc ALIAS sptc_petsc)
 # PETSc comes first, since the prefix of Kokkos may hold another.
 target_link_libraries(sptc_petsc
   PUBLIC $<BUILD_INTERFACE:sptc_petsc_dependencies>
-  PRIVATE $<BUILD_INTERFACE:sptc::sptc> ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:sptc::sptc> Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(sptc_petsc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<BUILD_INTERFACE:${generated_headers}>

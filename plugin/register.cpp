@@ -4,6 +4,7 @@
 
 #include "aij/aijsptc.hpp"
 #include "aij/solves.hpp"
+#include "dmda/dmda.hpp"
 #include "pc/pcsptc.hpp"
 #include "petsc/identity.hpp"
 #include "petsc/solver_options.hpp"
@@ -56,6 +57,7 @@ PetscErrorCode register_in(const void* code_of_petsc) {
   if (sptc::plugin::summary_is_wanted()) PetscCall(sptc::plugin::watch_solves());
   if (sptc::plugin::may_use_gpu()) PetscCall(sptc::plugin::watch_for_kept_pointers());
   PetscCall(sptc::plugin::register_aijsptc());
+  PetscCall(sptc::plugin::register_dmda());
   PetscCall(sptc::plugin::register_pcsptc());
   PetscCall(sptc::plugin::register_stencilsptc());
   PetscCall(sptc::plugin::register_tssptc());

@@ -68,6 +68,10 @@ add_executable(sptc-plugin-tests
   plugin/vec/kept_pointers_test.cpp
   plugin/vec/quasi_newton_test.cpp)
 add_executable(sptc-grid-tests
+  plugin/dmda/comparison.cpp
+  plugin/dmda/insertion_test.cpp
+  plugin/dmda/interpolation_test.cpp
+  plugin/dmda/pattern_test.cpp
   plugin/stencil/changes_test.cpp
   plugin/stencil/grids.cpp
   plugin/stencil/main.cpp

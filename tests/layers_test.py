@@ -26,7 +26,7 @@ LAYERS = {
         "report",
         "vec",
         "aij",
-        "stencil",
+        "dmda stencil",
         "pc",
         "ksp",
         "ts",

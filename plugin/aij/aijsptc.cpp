@@ -46,6 +46,7 @@ PetscErrorCode read_options(Mat A, OptionItems items) {
   op->set_options(options);
   op->takes_options_of_source = false;
   PetscCall(describe_options(items, options));
+  if (after_reading_options != nullptr) PetscCall(after_reading_options(A));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -8,6 +8,9 @@ namespace sptc::plugin {
 
 PetscErrorCode register_aijsptc();
 
+/// While it is set, MatSetFromOptions ends by calling it for each matrix that is aijsptc.
+inline PetscErrorCode (*after_reading_options)(Mat) = nullptr;
+
 /// Whether the matrix's products go through sptc. It may be a guest.
 bool is_aijsptc(Mat A);
 bool is_guest(Mat A);

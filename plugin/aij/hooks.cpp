@@ -9,6 +9,7 @@
 #include "aij/dense/products.hpp"
 #include "aij/derived.hpp"
 #include "aij/host_arrays.hpp"
+#include "aij/insertion.hpp"
 #include "aij/parallel_product.hpp"
 #include "petsc/wrap.hpp"
 #include "report/summary.hpp"
@@ -162,6 +163,7 @@ PetscErrorCode install_hooks(Mat A, const Family& family, const Operator& op) {
   if (family.is_guest) PetscFunctionReturn(PETSC_SUCCESS);
   if (may_use_gpu() && ops.getvecs == nullptr) ops.getvecs = create_vectors;
   PetscCall(install_coo(A));
+  install_insertion(A, family);
   if (!family.is_parallel) PetscCall(watch_host_arrays(A, !op.pointers_may_be_out));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -24,6 +24,7 @@ constexpr int word = sizeof(void*);
 /// In bytes from the start of the data; zero if not found.
 struct Places {
   int offsets = 0;
+  int indices = 0;
   int values = 0;
   int owns_values = 0;
   std::array<int, 2> get{};
@@ -32,8 +33,8 @@ struct Places {
   int read = 0;
 
   bool are_known() const {
-    const std::array all{offsets,    values,     owns_values, get[0], get[1],
-                         restore[0], restore[1], get_csr,     read};
+    const std::array all{offsets, indices,    values,     owns_values, get[0],
+                         get[1],  restore[0], restore[1], get_csr,     read};
     return std::count(all.begin(), all.end(), 0) == 0;
   }
 };
@@ -95,6 +96,7 @@ PetscErrorCode find_places() {
       MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, 1, 1, offsets.data(), &index, &value, &lent));
   PetscCall(MatDuplicate(lent, MAT_COPY_VALUES, &owner));
   places.offsets = find_pointer(lent, offsets.data());
+  places.indices = find_pointer(lent, &index);
   places.values = find_pointer(lent, &value);
   places.owns_values = find_ownership(lent, owner);
   if (places.values != 0) {
@@ -190,18 +192,32 @@ bool is_exposed(Mat block) {
   return is_lent || std::find(on_loan.begin(), on_loan.end(), block->data) != on_loan.end();
 }
 
-PetscErrorCode host_csr(Mat block, detail::Csr* csr) {
-  const PetscInt* offsets = nullptr;
+PetscErrorCode host_arrays(Mat block, HostArrays* arrays) {
   const PetscInt* indices = nullptr;
-  PetscScalar* values = nullptr;
   const auto get = [&] {
-    return MatSeqAIJGetCSRAndMemType(block, &offsets, &indices, &values, nullptr);
+    return MatSeqAIJGetCSRAndMemType(block, &arrays->offsets, &indices, &arrays->values, nullptr);
   };
 
   PetscFunctionBegin;
   PetscCall(places_are_known ? with_value(field<CsrAccessor>(block, places.get_csr), nullptr, get)
                              : get());
-  PetscCall(describe_csr(block, offsets, indices, values, csr));
+  arrays->indices = const_cast<PetscInt*>(indices);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool find_watched_arrays(Mat block, HostArrays* arrays) {
+  if (!places_are_known || field<ArrayAccessor>(block, places.get[0]) != lend_values) return false;
+  *arrays = {field<PetscInt*>(block, places.offsets), field<PetscInt*>(block, places.indices),
+             field<PetscScalar*>(block, places.values)};
+  return arrays->values != nullptr;
+}
+
+PetscErrorCode host_csr(Mat block, detail::Csr* csr) {
+  HostArrays arrays;
+
+  PetscFunctionBegin;
+  PetscCall(host_arrays(block, &arrays));
+  PetscCall(describe_csr(block, arrays.offsets, arrays.indices, arrays.values, csr));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,6 +17,17 @@ void forget_loans(Mat block);
 /// restore, or have ever been shown by MatSeqAIJGetCSRAndMemType. False for a guest.
 bool is_exposed(Mat block);
 
+/// For sptc's own use, which exposes nothing.
+struct HostArrays {
+  const PetscInt* offsets = nullptr;
+  PetscInt* indices = nullptr;
+  PetscScalar* values = nullptr;
+};
+
+PetscErrorCode host_arrays(Mat block, HostArrays* arrays);
+/// The same in a few instructions. False unless the block is being watched, and has values.
+bool find_watched_arrays(Mat block, HostArrays* arrays);
+
 PetscErrorCode host_csr(Mat block, detail::Csr* csr);
 
 /// For any sequential AIJ matrix, given its arrays.

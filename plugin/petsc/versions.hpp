@@ -40,6 +40,10 @@ constexpr bool scalars_are_served =
 /// Earlier, a DMDA in 3-D gave index -1 the value of index 0, unlike one in 1-D or 2-D.
 constexpr bool mirrors_alike_in_3d = PETSC_VERSION_GE(3, 20, 4);
 
+/// Some earlier versions refuse block fills in 3-D unless the stencil's length divides that of each
+/// periodic axis.
+constexpr bool fills_any_periodic_size = PETSC_VERSION_GE(3, 24, 0);
+
 /// Whether a PetscSF posts its receives into the GPU's memory before it has waited for the stream.
 constexpr bool receives_before_waiting = PETSC_VERSION_LT(3, 21, 3);
 

@@ -15,7 +15,9 @@ enum class Event {
   step,
   coo_sums,
   coarsen,
-  sparse_product
+  sparse_product,
+  pattern,
+  interpolation
 };
 
 PetscErrorCode register_events();

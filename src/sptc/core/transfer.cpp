@@ -4,7 +4,6 @@
 
 #ifdef SPTC_WITH_CUDA
 #include <cuda_runtime.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,8 @@
 #include <mutex>
 #include <stdexcept>
 #include <vector>
+
+#include <sptc/core/host_threads.hpp>
 #endif
 
 namespace sptc::detail {
@@ -28,8 +29,6 @@ struct Copy {
 #ifdef SPTC_WITH_CUDA
 
 constexpr std::int64_t chunk_bytes = 1 << 20;
-/// One thread copies about a sixth of what PCIe 5 carries.
-constexpr int most_threads = 8;
 
 void require_copied(cudaError_t error) {
   if (error != cudaSuccess)
@@ -70,27 +69,16 @@ struct Channel {
   }
 };
 
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 void copy_in_chunks(const Copy& copy) {
   static std::mutex one_at_a_time;
-  static std::map<int, std::array<Channel, most_threads>> channels_of_gpus;
+  static std::map<int, std::array<Channel, most_host_threads>> channels_of_gpus;
   const std::lock_guard lock(one_at_a_time);
   auto& channels = channels_of_gpus[copy.gpu];
   const std::int64_t chunks = (copy.bytes + chunk_bytes - 1) / chunk_bytes;
-  const std::int64_t threads =
-      std::clamp<std::int64_t>(chunks / 2, 1, std::min(most_threads, usable_cores()));
-  const auto share = [&](std::int64_t t) {
-    channels[t].carry(copy, chunks * t / threads, chunks * (t + 1) / threads);
-  };
-  std::vector<std::future<void>> others;
-  for (std::int64_t t = 1; t < threads; ++t)
-    others.push_back(std::async(std::launch::async, share, t));
-  share(0);
-  for (std::future<void>& other : others) other.get();
+  share_among_threads(chunks, std::min<std::int64_t>(chunks / 2, usable_cores()),
+                      [&](int thread, std::int64_t first, std::int64_t end) {
+                        channels[thread].carry(copy, first, end);
+                      });
 }
 
 #endif
