@@ -117,8 +117,31 @@ PetscErrorCode find_places() {
 }
 
 /// The data of the matrices whose values have been got and not restored. MatSetValues gets them in
-/// every call, and programs call that from several threads.
-thread_local std::vector<const void*> on_loan;
+/// every call, and programs call that from several threads. So the first few are kept apart, where
+/// no constructor has to be checked for; null marks a free place.
+thread_local std::array<const void*, 3> first_loans{};
+thread_local std::vector<const void*> further_loans;
+
+bool replace_first_loan(const void* old_data, const void* new_data) {
+  for (const void*& loan : first_loans) {
+    if (loan != old_data) continue;
+    loan = new_data;
+    return true;
+  }
+  return false;
+}
+
+/// One of them, if there are any.
+void end_loan(const void* data) {
+  if (replace_first_loan(data, nullptr)) return;
+  const auto loan = std::find(further_loans.begin(), further_loans.end(), data);
+  if (loan != further_loans.end()) further_loans.erase(loan);
+}
+
+bool is_on_loan(const void* data) {
+  return std::count(first_loans.begin(), first_loans.end(), data) > 0 ||
+         std::count(further_loans.begin(), further_loans.end(), data) > 0;
+}
 
 /// A resident matrix has none until it is asked.
 template <class Scalar>
@@ -131,14 +154,13 @@ PetscErrorCode show_values(Mat A, Scalar** values) {
 
 PetscErrorCode lend_values(Mat A, PetscScalar** values) {
   const PetscErrorCode status = show_values(A, values);
-  on_loan.push_back(A->data);
+  if (!replace_first_loan(nullptr, A->data)) further_loans.push_back(A->data);
   return status;
 }
 
 PetscErrorCode take_values_back(Mat A, PetscScalar** values) {
-  const auto loan = std::find(on_loan.rbegin(), on_loan.rend(), A->data);
-  if (loan != on_loan.rend()) on_loan.erase(std::next(loan).base());
   *values = nullptr;
+  end_loan(A->data);
   return PETSC_SUCCESS;
 }
 
@@ -181,7 +203,7 @@ PetscErrorCode watch_host_arrays(Mat block, bool none_are_out) {
 }
 
 void forget_loans(Mat block) {
-  on_loan.erase(std::remove(on_loan.begin(), on_loan.end(), block->data), on_loan.end());
+  while (block->data != nullptr && is_on_loan(block->data)) end_loan(block->data);
 }
 
 bool is_exposed(Mat block) {
@@ -189,7 +211,7 @@ bool is_exposed(Mat block) {
   if (!places_are_known || field<CsrAccessor>(block, places.get_csr) != show_csr) return true;
   const bool is_lent = field<const void*>(block, places.values) != nullptr &&
                        field<char>(block, places.owns_values) == 0;
-  return is_lent || std::find(on_loan.begin(), on_loan.end(), block->data) != on_loan.end();
+  return is_lent || is_on_loan(block->data);
 }
 
 PetscErrorCode host_arrays(Mat block, HostArrays* arrays) {

@@ -84,25 +84,48 @@ PetscErrorCode set_value(Mat A, const Unknown& row, const Unknown& column, std::
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Those of the recent coupling in this place, if it leads from the row to this column without
+/// leaving the rank's box. This takes neither a search nor a division.
+template <bool Local>
+double* expected_values(Mat A, const Unknown& row, PetscInt column, std::size_t place) {
+  const StencilMatrix& matrix = stencil_of(A);
+  const Grid& grid = matrix.grid;
+  const auto& [known, values] = matrix.pending.recent[place];
+  const Point point = detail::grid::shifted(row.point, known.offset);
+  if (values == nullptr || !grid.box.contains(point)) return nullptr;
+  const std::int64_t expected =
+      (Local ? grid.ghosted : grid.box).index(point) * grid.layout.fields + known.from +
+      (Local ? 0 : A->cmap->rstart);
+  return column == expected ? values : nullptr;
+}
+
 template <bool Local>
 PetscErrorCode set_values(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
                           const PetscInt columns[], const PetscScalar values[], InsertMode mode) {
   StencilMatrix& matrix = stencil_of(A);
+  const Cuboid& box = matrix.grid.box;
+  const std::size_t fields = matrix.grid.layout.fields;
   std::optional<Unknown> row;
   std::optional<Unknown> column;
 
   PetscFunctionBeginHot;
-  if (matrix.pending.recent.size() < static_cast<std::size_t>(n)) matrix.pending.recent.resize(n);
+  if (matrix.pending.recent.size() < n * fields) matrix.pending.recent.resize(n * fields);
   for (PetscInt i = 0; i < m; ++i) {
     PetscCall(find_unknown<Local>(A, rows[i], &row));
-    for (PetscInt j = 0; j < n && row; ++j) {
-      PetscCall(find_unknown<Local>(A, columns[j], &column));
-      if (!column) continue;
+    if (!row) continue;
+    const std::int64_t own = box.contains(row->point) ? box.index(row->point) : -1;
+    for (PetscInt j = 0; j < n; ++j) {
+      const std::size_t place = j * fields + row->field;
       const double value =
           values == nullptr
               ? 0
               : PetscRealPart(values[matrix.settings.row_oriented ? i * n + j : j * m + i]);
-      PetscCall(set_value(A, *row, *column, j, value, mode));
+      if (double* known = own < 0 ? nullptr : expected_values<Local>(A, *row, columns[j], place)) {
+        put(known[own], value, mode);
+        continue;
+      }
+      PetscCall(find_unknown<Local>(A, columns[j], &column));
+      if (column) PetscCall(set_value(A, *row, *column, place, value, mode));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);

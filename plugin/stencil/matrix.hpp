@@ -22,7 +22,8 @@ struct Stashed {
 struct Pending {
   /// For each point, in the couplings that were touched.
   std::map<Coupling, std::vector<double>> values;
-  /// By a column's place in the latest call, since the next is likely to be the same.
+  /// By a column's place in the latest call for each field, since the next is likely to be the
+  /// same.
   std::vector<std::pair<Coupling, double*>> recent;
   std::vector<Stashed> stash;
   /// In this rank's rows, but beyond the reach.
