@@ -58,7 +58,8 @@ add_library(sptc_plain OBJECT
   sptc/stencil/steps.cpp
   sptc/stencil/task.cpp
   sptc/stencil/terms.cpp
-  sptc/stencil/stencil_data.cpp)
+  sptc/stencil/stencil_data.cpp
+  sptc/sweeps/host.cpp)
 if(SPTC_WITH_CUDA)
   target_compile_definitions(sptc_plain PRIVATE SPTC_WITH_CUDA)
   target_link_libraries(sptc_plain PRIVATE CUDA::cudart)
@@ -122,7 +123,13 @@ add_library(sptc SHARED
   sptc/spmm/windows/values.cpp
   sptc/spmm/windows/window_format.cpp
   sptc/spmv.cpp
-  ${spmv_builders})
+  ${spmv_builders}
+  sptc/sweeps/factors.cpp
+  sptc/sweeps/nodes.cpp
+  sptc/sweeps/relaxation.cpp
+  sptc/sweeps/schedule.cpp
+  sptc/sweeps/slices.cpp
+  sptc/sweeps/sweep.cpp)
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
@@ -139,7 +146,8 @@ sptc_add_kernels(sptc
   sptc/stencil/band/launch_resident.cpp
   sptc/stencil/direct/launch.cpp
   sptc/stencil/direct/launch_marching.cpp
-  sptc/stencil/matrix/launch.cpp)
+  sptc/stencil/matrix/launch.cpp
+  sptc/sweeps/launch.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>

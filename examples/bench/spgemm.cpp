@@ -20,7 +20,7 @@ namespace {
 /// stand in for the rotations, which gives the same pattern without the coordinates.
 SparseMatrix smoothed_prolongator(const SparseMatrix& A, int block) {
   using namespace sptc::detail;
-  const spgemm::Place place{Exec()};
+  const Place place{Exec()};
   const PoolScope scope(place.space);
   const Ranks alone;
   const RankRows a{SharedCsr(csr_of(A)), {alone, A.numRows()}, {alone, A.numCols()}};

@@ -95,7 +95,7 @@ std::string where_name(const testing::TestParamInfo<Where>& info) {
 
 void ProductTest::SetUp() { SPTC_SKIP_IF_ABSENT(on_gpu() ? Place::gpu : Place::emulator); }
 
-core::Place ProductTest::place() {
+sptc::detail::Place ProductTest::place() {
   if (on_gpu()) return {Kokkos::DefaultExecutionSpace()};
   return {sptc::detail::HostExec(), GetParam() == Where::emulator};
 }

@@ -47,7 +47,7 @@ class ProductTest : public testing::TestWithParam<Where> {
   void SetUp() override;
 
   static bool on_gpu() { return GetParam() == Where::gpu; }
-  static core::Place place();
+  static sptc::detail::Place place();
 
   /// The copy lasts as long as the test.
   sptc::detail::Csr placed(const Matrix& matrix, Widths widths = {});

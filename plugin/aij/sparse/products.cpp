@@ -140,7 +140,7 @@ PetscErrorCode sum_by_plan(const ProductCall& call, Mat result, SparsePlan& plan
   std::optional<detail::PoolScope> scope;
   *obstacle = ranks.attempt([&] {
     if (!obstacle->empty()) throw std::runtime_error(*obstacle);
-    const detail::spgemm::Place place{space_of(plan.on_gpu)};
+    const detail::Place place{space_of(plan.on_gpu)};
     scope.emplace(place.space);
     const auto given = factors.get(place.space);
     if (ranks.sum(!plan.chain || plan.marks != factors.marks ? 1 : 0) > 0) {
@@ -255,7 +255,7 @@ PetscErrorCode plan_sparse_product(const ProductCall& call, Mat result, std::str
   if (obstacle->empty()) PetscCall(factors.fetch(call, plan->on_gpu));
   *obstacle = ranks.attempt([&] {
     if (!obstacle->empty()) throw std::runtime_error(*obstacle);
-    const detail::spgemm::Place place{space_of(plan->on_gpu)};
+    const detail::Place place{space_of(plan->on_gpu)};
     const detail::PoolScope scope(place.space);
     const detail::RankRows& rows =
         plan->chain.emplace(place, ranks, factors.get(place.space)).pattern();

@@ -61,7 +61,7 @@ class LevelMaker {
   const AggSettings& settings_;
   Descent& descent_;
   const MpiRanks ranks_;
-  detail::spgemm::Place place_{detail::HostExec()};
+  detail::Place place_{detail::HostExec()};
   FactorRows source_;
   RankRows a_;
   multigrid::Tentative p_;

@@ -22,7 +22,7 @@ struct Block {
   }
   ~Block() { current = nullptr; }
 
-  enum class Stop { collective, barrier, end_of_block };
+  enum class Stop { collective, barrier, pause, end_of_block };
 
   int running = 0;
   std::exception_ptr failure;
@@ -88,14 +88,23 @@ void meet(Collective collective, void* operand) {
 
 void sync_block() { suspend(Block::Stop::barrier); }
 
+void pause() { suspend(Block::Stop::pause); }
+
 void run_threads(std::int64_t blocks, int warps, const std::function<void(std::int64_t)>& body) {
   if (blocks == 0) return;
   const int size = warps * warp_size;
   Block state(size);
   for (int t = 0; t < size; ++t) state.threads.push_back(make_thread(state, blocks, body));
   while (state.threads[0]) {
+    bool has_paused = false;
+    for (bool is_first = true; is_first || has_paused; is_first = false) {
+      has_paused = false;
+      for (int first = 0; first < size; first += warp_size) {
+        if (is_first || state.stops[first] == Block::Stop::pause) run_warp(state, first);
+        has_paused = has_paused || state.stops[first] == Block::Stop::pause;
+      }
+    }
     for (int first = 0; first < size; first += warp_size) {
-      run_warp(state, first);
       if (state.stops[first] != state.stops[0]) {
         throw std::logic_error("sptc emulator: only some warps of a block reach a barrier");
       }

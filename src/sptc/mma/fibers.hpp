@@ -25,4 +25,7 @@ void meet(Collective collective, void* operand);
 /// Suspends the calling thread until all of its block have arrived.
 void sync_block();
 
+/// For a whole warp: lets the block's other warps run.
+void pause();
+
 }  // namespace sptc::detail::mma::emulated

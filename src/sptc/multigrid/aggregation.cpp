@@ -37,7 +37,7 @@ void level_standings(const Space& space, SharedCsr& members) {
 
 }  // namespace
 
-RankRows aggregate(const spgemm::Place& place, const Ranks& ranks, const RankRows& graph,
+RankRows aggregate(const Place& place, const Ranks& ranks, const RankRows& graph,
                    const std::vector<std::int32_t>& order, const Coarsening& coarsening) {
   const Region region("sptc::aggregate");
   RankRows members =

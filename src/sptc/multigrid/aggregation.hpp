@@ -17,7 +17,7 @@ struct Coarsening {
 ///
 /// The result has an entry for each vertex that joins an aggregate. Among the members of one, those
 /// with lower values come first.
-RankRows aggregate(const spgemm::Place& place, const Ranks& ranks, const RankRows& graph,
+RankRows aggregate(const Place& place, const Ranks& ranks, const RankRows& graph,
                    const std::vector<std::int32_t>& order, const Coarsening& coarsening);
 
 std::vector<std::int32_t> degrees_of(const Space& space, const RankRows& graph);

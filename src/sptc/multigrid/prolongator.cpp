@@ -95,8 +95,8 @@ Tentative tentative_prolongator(const Space& space, const Ranks& ranks, const Ra
   return {transposed(space, ranks, restriction), coarse_modes.on_host(space)};
 }
 
-RankRows smoothed(const spgemm::Place& place, const Ranks& ranks, const RankRows& a,
-                  const RankRows& p, double weight) {
+RankRows smoothed(const Place& place, const Ranks& ranks, const RankRows& a, const RankRows& p,
+                  double weight) {
   RankRows result = spgemm::multiply(place, ranks, {{a}, {p}});
   const Csr matrix = a.local;
   const Csr before = p.local;

@@ -25,8 +25,8 @@ Tentative tentative_prolongator(const Space& space, const Ranks& ranks, const Ra
 
 /// Collective. (I - weight D^-1 A) P, in which a zero of the diagonal D has zero as its inverse. A
 /// has a diagonal entry in each row in which P has any.
-RankRows smoothed(const spgemm::Place& place, const Ranks& ranks, const RankRows& a,
-                  const RankRows& p, double weight);
+RankRows smoothed(const Place& place, const Ranks& ranks, const RankRows& a, const RankRows& p,
+                  double weight);
 
 /// Collective. Gives the coarse unknowns to other ranks, in the same order.
 void move_coarse_unknowns(const Space& space, const Ranks& ranks,

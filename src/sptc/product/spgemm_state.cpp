@@ -156,7 +156,7 @@ void SpgemmState::symbolic(const Space& space, const SpgemmOperands& factors,
     ++found.report.sorted_copies;
   }
   spgemm::Chain& chain =
-      found.chain.emplace(spgemm::Place{space}, Ranks(), found.factors(space, factors, false));
+      found.chain.emplace(Place{space}, Ranks(), found.factors(space, factors, false));
   chain.keep_work_space();
   const SharedCsr& c = chain.pattern().local;
   if (c.pattern.entries > most_entries) {

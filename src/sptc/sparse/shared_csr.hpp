@@ -45,6 +45,14 @@ inline std::int64_t bytes_of_csr(const Pattern& a) {
   return (a.rows + 1) * a.offsets.element_bytes() + a.entries * (a.indices.element_bytes() + 8);
 }
 
+/// Whether the row's columns do, strictly.
+SPTC_HOST_DEVICE bool ascends(const Pattern& a, std::int64_t row) {
+  bool all = true;
+  for (std::int64_t e = a.offsets[row] + 1, end = a.offsets[row + 1]; e < end; ++e)
+    all &= a.indices[e - 1] < a.indices[e];
+  return all;
+}
+
 /// The place of a column in a row whose columns ascend, or else that of the next one.
 SPTC_HOST_DEVICE std::int64_t place_in_row(const Pattern& a, std::int64_t row,
                                            std::int64_t column) {

@@ -60,10 +60,10 @@ SPTC_HOST_DEVICE constexpr int bytes_of_block(int block) { return 8 * block * bl
 
 }  // namespace sptc::detail::spgemm
 
-#define SPTC_DECLARE_SPGEMM(backend)                             \
-  namespace sptc::detail::backend {                              \
-  void run_symbolic(void* stream, const spgemm::Symbolic& task); \
-  void run_numeric(void* stream, const spgemm::Numeric& task);   \
+#define SPTC_DECLARE_SPGEMM(backend)                                 \
+  namespace sptc::detail::backend {                                  \
+  void run_product_task(void* stream, const spgemm::Symbolic& task); \
+  void run_product_task(void* stream, const spgemm::Numeric& task);  \
   }
 
 SPTC_DECLARE_SPGEMM(gpu)

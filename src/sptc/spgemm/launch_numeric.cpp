@@ -209,7 +209,7 @@ void launch_numeric(void* stream, const spgemm::Numeric& task) {
                       groups * task.capacity * spgemm::bytes_of_block(Block), Kernel{task});
 }
 
-void run_numeric(void* stream, const spgemm::Numeric& task) {
+void run_product_task(void* stream, const spgemm::Numeric& task) {
   if (task.pieces == 0) return;
   (task.block == 3   ? launch_numeric<3>
    : task.block == 2 ? launch_numeric<2>

@@ -281,7 +281,7 @@ void launch_symbolic(void* stream, const spgemm::Symbolic& task) {
                       bytes, Kernel{task});
 }
 
-void run_symbolic(void* stream, const spgemm::Symbolic& task) {
+void run_product_task(void* stream, const spgemm::Symbolic& task) {
   if (task.nodes == 0) return;
   (task.block == 3   ? launch_symbolic<3>
    : task.block == 2 ? launch_symbolic<2>

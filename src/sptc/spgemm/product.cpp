@@ -51,20 +51,14 @@ void share_rows(const Space& space, std::int64_t rows, const Body& body) {
   });
 }
 
-void launch(const Space& space, const Symbolic& task) {
-  const KernelLabel label("sptc::spgemm::symbolic");
+template <class Task>
+void launch(const Place& place, const char* name, const Task& task) {
+  void* stream = place.stream();
+  const KernelLabel label(name);
 #ifdef KOKKOS_ENABLE_CUDA
-  if (is_gpu_space(space)) return gpu::run_symbolic(stream_of(std::get<Kokkos::Cuda>(space)), task);
+  if (is_gpu_space(place.space)) return gpu::run_product_task(stream, task);
 #endif
-  emulated::run_symbolic(stream_of(std::get<HostExec>(space)), task);
-}
-
-void launch(const Space& space, const Numeric& task) {
-  const KernelLabel label("sptc::spgemm::numeric");
-#ifdef KOKKOS_ENABLE_CUDA
-  if (is_gpu_space(space)) return gpu::run_numeric(stream_of(std::get<Kokkos::Cuda>(space)), task);
-#endif
-  emulated::run_numeric(stream_of(std::get<HostExec>(space)), task);
+  emulated::run_product_task(stream, task);
 }
 
 Pooled<std::int32_t> nodes_with_too_many(const Space& space, const Pooled<std::int32_t>& counts) {
@@ -160,7 +154,7 @@ void Product::run(const Place& place, const Pattern& a, const Pattern& b, const 
                 c_.own_indices.data(),
                 pass.stash.data()};
   share_lanes(task);
-  launch(place.space, task);
+  launch(place, "sptc::spgemm::symbolic", task);
 }
 
 /// Its sets are such that most of a sample fit. The count of multiplications would be a bound, but
@@ -235,7 +229,7 @@ void Product::sum(const Place& place, const Csr& a, const Csr& b, double* values
   task.a = a;
   task.b = b;
   task.values = values;
-  launch(place.space, task);
+  launch(place, "sptc::spgemm::numeric", task);
 }
 
 SharedCsr Product::evaluate(const Place& place, const Csr& a, const Csr& b) const {

@@ -1,26 +1,11 @@
 // C = A B for CSR matrices in one space, as a symbolic and a numeric phase.
 #pragma once
 
+#include <sptc/core/place.hpp>
 #include <sptc/sparse/shared_csr.hpp>
 #include <sptc/spgemm/launch.hpp>
 
 namespace sptc::detail::spgemm {
-
-/// Where the work is done. It runs in the GPU's kernels if the space is a GPU or `emulated`.
-struct Place {
-  Space space;
-  bool emulated = false;
-
-  bool uses_kernels() const { return emulated || is_gpu_space(space); }
-};
-
-/// Whether the row's columns do, strictly.
-SPTC_HOST_DEVICE bool ascends(const Pattern& a, std::int64_t row) {
-  bool all = true;
-  for (std::int64_t e = a.offsets[row] + 1, end = a.offsets[row + 1]; e < end; ++e)
-    all &= a.indices[e - 1] < a.indices[e];
-  return all;
-}
 
 /// C's columns ascend, and entries that cancel are kept. The same operands give the same bits.
 class Product {

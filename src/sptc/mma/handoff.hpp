@@ -1,0 +1,85 @@
+// What a kernel may use to hand values from one warp to another while both run, in addition to
+// block.hpp. Both back ends offer, in the namespace `warp`:
+//
+//   draw_ticket(counter)        adds one to a word in global memory, and gives what it held
+//   publish(address, value)     a store to global memory that other thread blocks will see
+//   poll(address)               a load that sees such stores, sooner or later
+//   count_up(word)              for the whole warp: adds one to a shared word, after its stores
+//   await_count(word, count)    for the whole warp: waits until it has reached that
+//   pause()                     for the whole warp, between two polls
+//
+// The emulator runs one thread block after another, so a block may wait only for earlier tickets.
+#pragma once
+
+#include <sptc/mma/block.hpp>
+
+#ifdef SPTC_COMPILE_FOR_GPU
+
+namespace sptc::detail::mma::gpu {
+
+SPTC_WARP std::uint32_t draw_ticket(std::uint32_t* counter) { return atomicAdd(counter, 1); }
+
+SPTC_WARP void publish(double* address, double value) {
+  asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" : : "l"(address), "d"(value));
+}
+SPTC_WARP void publish(std::int32_t* address, std::int32_t value) {
+  asm volatile("st.relaxed.gpu.global.s32 [%0], %1;" : : "l"(address), "r"(value));
+}
+
+SPTC_WARP double poll(const double* address) {
+  double value;
+  asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address));
+  return value;
+}
+SPTC_WARP std::int32_t poll(const std::int32_t* address) {
+  std::int32_t value;
+  asm volatile("ld.relaxed.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(address));
+  return value;
+}
+
+/// A multiprocessor serves a warp's accesses to shared memory in their order. A fence would also
+/// wait for the loads from global memory that are under way.
+SPTC_WARP void count_up(std::uint32_t* word) {
+  __syncwarp();
+  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(word));
+  if (lane() == 0) asm volatile("red.shared.add.u32 [%0], 1;" : : "r"(address) : "memory");
+}
+
+SPTC_WARP void await_count(const std::uint32_t* word, std::uint32_t count) {
+  while (*static_cast<const volatile std::uint32_t*>(word) < count) {
+  }
+  __syncwarp();
+}
+
+SPTC_WARP void pause() {}
+
+}  // namespace sptc::detail::mma::gpu
+
+#else
+
+namespace sptc::detail::mma::emulated {
+
+inline std::uint32_t draw_ticket(std::uint32_t* counter) { return (*counter)++; }
+
+template <class T>
+void publish(T* address, T value) {
+  *address = value;
+}
+
+template <class T>
+T poll(const T* address) {
+  return *address;
+}
+
+inline void count_up(std::uint32_t* word) {
+  sync_warp();
+  if (lane() == 0) ++*word;
+}
+
+inline void await_count(const std::uint32_t* word, std::uint32_t count) {
+  while (ballot(*word < count) != 0) pause();
+}
+
+}  // namespace sptc::detail::mma::emulated
+
+#endif

@@ -1,0 +1,249 @@
+// The kernels that hand results from row to row.
+#include <sptc/core/search.hpp>
+#include <sptc/mma/handoff.hpp>
+#include <sptc/sweeps/launch.hpp>
+
+namespace sptc::detail::SPTC_BACKEND {
+
+using sweeps::is_awaited;
+
+/// For all the threads of a block, through the first two shared words. The second is zeroed.
+SPTC_WARP std::uint32_t ticket_of_block(std::uint32_t* counter, void* shared) {
+  auto* words = static_cast<std::uint32_t*>(shared);
+  if (warp::thread() == 0) {
+    words[0] = warp::draw_ticket(counter);
+    words[1] = 0;
+  }
+  warp::sync_block();
+  return words[0];
+}
+
+/// A lane takes a row. Those of a warp often form a chain, which goes by shuffles.
+struct LevelKernel {
+  static constexpr int threads = 256;
+  static constexpr int blocks = 6;
+
+  sweeps::Levelling task;
+
+  SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
+    const sweeps::Triangle& t = task.triangle;
+    const std::int64_t turn =
+        std::int64_t{ticket_of_block(reinterpret_cast<std::uint32_t*>(task.state), shared)} *
+            threads +
+        warp::thread();
+    const std::int64_t first_turn = turn - warp::lane();
+    const bool has_row = turn < t.pattern.rows;
+    const std::int64_t row = has_row ? t.turn(turn) : 0;
+    if (warp::ballot(warp::poll(task.state + 1) != 0) != 0) {
+      if (has_row) warp::publish(task.levels + row, task.highest);
+      return;
+    }
+    // From the row's farthest entry to its nearest.
+    int left = has_row ? t.counts[row] : 0;
+    const int stride = t.is_upper ? -1 : 1;
+    std::int64_t e = t.begin(row) + (t.is_upper ? left - 1 : 0);
+    std::uint32_t in_warp = 0;
+    for (; left > 0; --left) {
+      const std::int64_t other = t.turn(t.pattern.indices[e + (left - 1) * stride]);
+      if (other < first_turn) break;
+      in_warp |= 1U << (other - first_turn);
+    }
+    std::int32_t level = 0;
+    for (std::uint32_t done = warp::ballot(!has_row); done != UINT32_MAX;) {
+      for (; left > 0; --left, e += stride) {
+        const std::int32_t other = warp::poll(task.levels + t.pattern.indices[e]);
+        if (other < 0) break;
+        level = larger(level, smaller(other + 1, task.highest));
+      }
+      const std::uint32_t before = done;
+      for (std::uint32_t ready = 0;
+           (ready = warp::ballot(left == 0 && (in_warp & ~done) == 0) & ~done) != 0;
+           done |= ready) {
+        // Only those that another lane waits for.
+        for (std::uint32_t bits = ready; warp::ballot((in_warp & bits) != 0) != 0;
+             bits &= bits - 1) {
+          const int lane = warp::lowest_bit(bits);
+          const std::int32_t other = warp::shuffle(level, lane);
+          if ((in_warp >> lane & 1) != 0) level = larger(level, smaller(other + 1, task.highest));
+        }
+      }
+      if (((done & ~before) >> warp::lane() & 1) != 0) {
+        warp::publish(task.levels + row, level);
+        if (level == task.highest) warp::publish(task.state + 1, 1);
+      }
+      if (done == before) warp::pause();
+    }
+  }
+};
+
+/// The warps of a block take the tile's slices in turn. Each loads all that it can before it waits,
+/// so that only a few accesses to shared memory lie between one level and the next.
+struct SubstitutionKernel {
+  static constexpr int threads = sweeps::warps_of_tile * mma::warp_size;
+  static constexpr int blocks = 1;
+  static constexpr int batch = 4;
+
+  sweeps::Substitution task;
+
+  struct Entries {
+    Array<std::int32_t, batch> indices;
+    Array<double, batch> values;
+  };
+
+  /// Those of this lane, in the steps from `step` that are before `end`.
+  SPTC_WARP Entries entries_of(const sweeps::Slice& slice, int step, int end) const {
+    Entries entries{};
+    SPTC_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const bool is_there = step + k < end && warp::lane() < slice.lanes();
+      const std::int64_t e =
+          slice.first_entry + std::int64_t{step + k} * slice.lanes() + warp::lane();
+      entries.indices[k] = is_there ? warp::load(task.indices + e) : -1;
+      entries.values[k] = is_there ? warp::load(task.values + e) : 0;
+    }
+    return entries;
+  }
+
+  SPTC_WARP double far_sum(const Entries& entries) const {
+    Array<double, batch> x{};
+    SPTC_UNROLL
+    for (int k = 0; k < batch; ++k) x[k] = entries.indices[k] >= 0 ? sweeps::awaited_value() : 0;
+    while (true) {
+      bool waits = false;
+      SPTC_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (is_awaited(x[k])) x[k] = warp::poll(task.x + entries.indices[k]);
+      }
+      SPTC_UNROLL
+      for (int k = 0; k < batch; ++k) waits = waits || is_awaited(x[k]);
+      if (warp::ballot(waits) == 0) return dot(entries, x);
+      warp::pause();
+    }
+  }
+
+  static SPTC_WARP double near_sum(const Entries& entries, const volatile double* ring) {
+    Array<double, batch> x{};
+    SPTC_UNROLL
+    for (int k = 0; k < batch; ++k) x[k] = entries.indices[k] >= 0 ? ring[entries.indices[k]] : 0;
+    return dot(entries, x);
+  }
+
+  static SPTC_WARP double dot(const Entries& entries, const Array<double, batch>& x) {
+    return (entries.values[0] * x[0] + entries.values[1] * x[1]) +
+           (entries.values[2] * x[2] + entries.values[3] * x[3]);
+  }
+
+  SPTC_WARP void solve(const sweeps::Slice& slice, std::uint32_t* done,
+                       volatile double* ring) const {
+    const int lane = warp::lane();
+    const int steps = slice.far_steps + slice.near_steps;
+    const bool stores = lane < slice.lanes() && (lane & ((1 << slice.lane_bits) - 1)) == 0;
+    const int place = slice.first_row + (lane >> slice.lane_bits);
+    const std::int32_t row = stores ? warp::load(task.rows + place) : 0;
+    const Entries far = entries_of(slice, 0, slice.far_steps);
+    const Entries near = entries_of(slice, slice.far_steps, steps);
+    const double b = stores ? warp::load(task.b + row) : 0;
+    double sum = slice.far_steps > 0 ? far_sum(far) : 0;
+    for (int step = batch; step < slice.far_steps; step += batch)
+      sum += far_sum(entries_of(slice, step, slice.far_steps));
+    sum = task.factor * b - sum;
+
+    warp::await_count(done, slice.awaited);
+    sum -= near_sum(near, ring);
+    for (int step = slice.far_steps + batch; step < steps; step += batch)
+      sum -= near_sum(entries_of(slice, step, steps), ring);
+    for (int bit = 0; bit < slice.lane_bits; ++bit) sum += warp::shuffle(sum, lane ^ 1 << bit);
+    if (stores) ring[place % sweeps::ring_size] = sum;
+    warp::count_up(done);
+    if (stores) warp::publish(task.x + row, sweeps::as_result(sum));
+  }
+
+  SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
+    const std::uint32_t tile = ticket_of_block(task.ticket, shared);
+    const std::int64_t end = task.first_slices[tile + 1];
+    std::int64_t next = task.first_slices[tile] + warp::thread() / mma::warp_size;
+    if (next >= end) return;
+    for (sweeps::Slice slice = task.slices[next];;) {
+      next += sweeps::warps_of_tile;
+      const sweeps::Slice following = task.slices[smaller(next, end - 1)];
+      solve(slice, static_cast<std::uint32_t*>(shared) + 1, static_cast<double*>(shared) + 1);
+      if (next >= end) return;
+      slice = following;
+    }
+  }
+};
+
+/// A lane holds an entry of the row, and a long row is done 32 entries at a time.
+struct EliminationKernel {
+  static constexpr int threads = 256;
+  static constexpr int blocks = 6;
+
+  sweeps::Elimination task;
+
+  /// Of two places among the factors. A negative one stands for a zero.
+  SPTC_WARP Array<double, 2> await_both(std::int64_t first, std::int64_t second) const {
+    while (true) {
+      const Array<double, 2> both{{first >= 0 ? warp::poll(task.factors + first) : 0,
+                                   second >= 0 ? warp::poll(task.factors + second) : 0}};
+      if (warp::ballot(is_awaited(both[0]) || is_awaited(both[1])) == 0) return both;
+      warp::pause();
+    }
+  }
+
+  SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
+    const Pattern& a = task.a.pattern;
+    const std::int64_t turn =
+        std::int64_t{ticket_of_block(task.ticket, shared)} * (threads / mma::warp_size) +
+        warp::thread() / mma::warp_size;
+    if (turn >= a.rows) return;
+    const std::int64_t row = task.rows[turn];
+    const std::int64_t begin = a.offsets[row];
+    const std::int64_t end = a.offsets[row + 1];
+    for (std::int64_t base = begin; base < end; base += mma::warp_size) {
+      const std::int64_t own = base + warp::lane();
+      const std::int64_t column = own < end ? a.indices[own] : -1;
+      double value = own < end ? task.a.values[own] + (column == row ? task.shift : 0) : 0;
+      for (std::int64_t e = begin; e < base + mma::warp_size && a.indices[e] < row; ++e) {
+        // The lane with this entry finds the pivot, and the later ones what lies beside it.
+        const std::int64_t above = a.indices[e];
+        const std::int64_t first = a.offsets[above];
+        const std::int64_t length = a.offsets[above + 1] - first;
+        const std::int64_t place =
+            column >= above ? first_not_below(Tail{a.indices, first}, length, column) : length;
+        const bool meets = place < length && a.indices[first + place] == column;
+        const Array<double, 2> both = await_both(meets ? first + place : -1, e < base ? e : -1);
+        double multiplier = both[1];
+        if (e >= base) {
+          if (own == e && value != 0) value /= both[0];
+          multiplier = warp::shuffle(value, static_cast<int>(e - base));
+        }
+        if (meets && own != e && multiplier != 0) value -= multiplier * both[0];
+      }
+      if (own < end)
+        warp::publish(task.factors + own,
+                      sweeps::as_result(column == row ? task.mended(value) : value));
+      warp::sync_warp();
+    }
+  }
+};
+
+void run_sweep_task(void* stream, const sweeps::Levelling& task) {
+  const auto blocks = divide_up<std::int64_t>(task.triangle.pattern.rows, LevelKernel::threads);
+  if (blocks > 0)
+    warp::launch_blocks(stream, static_cast<std::uint32_t>(blocks), 8, LevelKernel{task});
+}
+
+void run_sweep_task(void* stream, const sweeps::Substitution& task) {
+  if (task.tiles == 0) return;
+  warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles), 8 * (1 + sweeps::ring_size),
+                      SubstitutionKernel{task});
+}
+
+void run_sweep_task(void* stream, const sweeps::Elimination& task) {
+  const auto blocks =
+      divide_up<std::int64_t>(task.a.pattern.rows, EliminationKernel::threads / mma::warp_size);
+  if (blocks > 0)
+    warp::launch_blocks(stream, static_cast<std::uint32_t>(blocks), 8, EliminationKernel{task});
+}
+
+}  // namespace sptc::detail::SPTC_BACKEND

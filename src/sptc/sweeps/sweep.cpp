@@ -1,0 +1,77 @@
+#include <sptc/sweeps/sweep.hpp>
+
+#include <sptc/sweeps/run.hpp>
+
+namespace sptc::detail::sweeps {
+namespace {
+
+/// An entry of M^-1 T. The rows of a node have their columns in the same places.
+struct ScaledEntry {
+  Csr a;
+  InverseRows inverses;
+
+  KOKKOS_FUNCTION double operator()(std::int64_t row, std::int32_t place) const {
+    return inverses.times(
+        row, [&](std::int64_t other) { return a.values[a.pattern.offsets[other] + place]; });
+  }
+};
+
+/// Also makes x awaited, and the ticket zero. If `computed` is null, it does only that.
+void prepare_substitution(const Space& space, std::int64_t rows, bool is_upper,
+                          const RightSide& right, const InverseRows& inverses, double* computed,
+                          double* x, std::uint32_t* ticket) {
+  const Csr& a = right.matrix;
+  for_each(
+      space, "sptc::sweep::right_side", rows, KOKKOS_LAMBDA(std::int64_t row) {
+        x[row] = awaited_value();
+        if (row == 0) *ticket = 0;
+        if (computed == nullptr) return;
+        const std::int64_t first = inverses.nodes.first(row);
+        const std::int64_t end = first + inverses.nodes.size(row);
+        computed[row] = inverses.times(row, [&](std::int64_t other) {
+          double sum = right.b[other];
+          if (right.old == nullptr) return sum;
+          for (std::int64_t e = a.pattern.offsets[other]; e < a.pattern.offsets[other + 1]; ++e) {
+            const std::int64_t column = a.pattern.indices[e];
+            if (is_upper ? column < first : column >= end) sum -= a.values[e] * right.old[column];
+          }
+          return sum;
+        });
+        if (right.old != nullptr) computed[row] += right.old_factor * right.old[row];
+      });
+}
+
+}  // namespace
+
+Sweep::Sweep(const Place& place, const Pattern& a, const Levels& levels, Order order)
+    : Sweep(place.space, levels.triangle(a), {place.space, a, levels, order}, levels.count) {}
+
+Sweep::Sweep(const Space& space, const Triangle& triangle, const Schedule& schedule,
+             std::int32_t levels)
+    : is_upper_(triangle.is_upper),
+      has_rings_(schedule.has_rings()),
+      levels_(levels),
+      seconds_(schedule.seconds),
+      layout_(space, triangle, schedule),
+      values_(space, layout_.indices.size()),
+      right_(space, triangle.pattern.rows),
+      ticket_(space, 1) {}
+
+void Sweep::take_values(const Space& space, const Csr& a, BlockInverses inverses) {
+  inverses_ = std::move(inverses);
+  layout_.fill(space, ScaledEntry{a, inverses_.rows()}, values_.data());
+}
+
+void Sweep::solve(const Place& place, const RightSide& right, double* x) const {
+  const bool is_ready =
+      right.old == nullptr && (!right.is_inverted || inverses_.rows().entries == nullptr);
+  prepare_substitution(place.space, right_.size(), is_upper_, right, inverses_.rows(),
+                       is_ready ? nullptr : right_.data(), x, ticket_.data());
+  run(place, "sptc::sweep::substitute",
+      Substitution{
+          layout_.first_slices.size() - 1, layout_.first_slices.data(), layout_.slices.data(),
+          reinterpret_cast<const std::int32_t*>(layout_.rows.data()), layout_.indices.data(),
+          values_.data(), right.factor, is_ready ? right.b : right_.data(), x, ticket_.data()});
+}
+
+}  // namespace sptc::detail::sweeps

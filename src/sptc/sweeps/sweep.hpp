@@ -1,0 +1,54 @@
+// A substitution through one triangle of a matrix: x = M^-1 (r - T x), where M holds the nodes'
+// diagonal blocks and T what lies beside them on one side. It stores M^-1 T, so the rows of a node
+// need not wait for each other.
+#pragma once
+
+#include <sptc/sweeps/slices.hpp>
+
+namespace sptc::detail::sweeps {
+
+/// M^-1 r, where r = b - (the other triangle) * old, to which a multiple of `old` is added.
+struct RightSide {
+  const double* b;
+  /// If it is false, b is taken for M^-1 r itself.
+  bool is_inverted = true;
+  double factor = 1;  ///< of the whole
+  /// Null for zero. Otherwise the matrix is needed too.
+  const double* old = nullptr;
+  double old_factor = 0;
+  Csr matrix{};
+};
+
+class Sweep {
+ public:
+  /// For a matrix that `can_be_swept`.
+  Sweep(const Place& place, const Pattern& a, const Levels& levels, Order order);
+
+  /// With the pattern and the nodes that it was made for.
+  void take_values(const Space& space, const Csr& a, BlockInverses inverses);
+  /// x is none of the other arrays. It allocates nothing, and does not wait.
+  void solve(const Place& place, const RightSide& right, double* x) const;
+
+  std::int32_t levels() const { return levels_; }
+  /// Zero in the order by levels.
+  std::int64_t tiles() const { return has_rings_ ? layout_.first_slices.size() - 1 : 0; }
+  /// An estimate for a recent GPU.
+  double seconds() const { return seconds_; }
+  std::int64_t bytes() const { return layout_.bytes() + values_.bytes() + right_.bytes(); }
+
+ private:
+  Sweep(const Space& space, const Triangle& triangle, const Schedule& schedule,
+        std::int32_t levels);
+
+  bool is_upper_;
+  bool has_rings_;
+  std::int32_t levels_;
+  double seconds_;
+  Layout layout_;
+  Pooled<double> values_;
+  BlockInverses inverses_;
+  Pooled<double> right_;
+  Pooled<std::uint32_t> ticket_;
+};
+
+}  // namespace sptc::detail::sweeps
