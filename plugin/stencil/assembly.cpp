@@ -99,6 +99,17 @@ double* expected_values(Mat A, const Unknown& row, PetscInt column, std::size_t 
   return column == expected ? values : nullptr;
 }
 
+/// Gives the first of those in `recent` for a call with this row, which is negative for several.
+std::size_t take_places(Pending& pending, PetscInt row, PetscInt columns, std::size_t fields) {
+  constexpr std::size_t most_places = 1024;
+  const bool continues = std::exchange(pending.latest_row, row) == row && row >= 0;
+  const std::size_t first = continues && pending.next_place < most_places ? pending.next_place : 0;
+  pending.next_place = first + columns;
+  if (pending.recent.size() < pending.next_place * fields)
+    pending.recent.resize(pending.next_place * fields);
+  return first;
+}
+
 template <bool Local>
 PetscErrorCode set_values(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
                           const PetscInt columns[], const PetscScalar values[], InsertMode mode) {
@@ -109,13 +120,13 @@ PetscErrorCode set_values(Mat A, PetscInt m, const PetscInt rows[], PetscInt n,
   std::optional<Unknown> column;
 
   PetscFunctionBeginHot;
-  if (matrix.pending.recent.size() < n * fields) matrix.pending.recent.resize(n * fields);
+  const std::size_t first_place = take_places(matrix.pending, m == 1 ? rows[0] : -1, n, fields);
   for (PetscInt i = 0; i < m; ++i) {
     PetscCall(find_unknown<Local>(A, rows[i], &row));
     if (!row) continue;
     const std::int64_t own = box.contains(row->point) ? box.index(row->point) : -1;
     for (PetscInt j = 0; j < n; ++j) {
-      const std::size_t place = j * fields + row->field;
+      const std::size_t place = (first_place + j) * fields + row->field;
       const double value =
           values == nullptr
               ? 0

@@ -25,6 +25,9 @@ struct Pending {
   /// By a column's place in the latest call for each field, since the next is likely to be the
   /// same.
   std::vector<std::pair<Coupling, double*>> recent;
+  /// Calls for one row that follow each other count their places as one call would.
+  PetscInt latest_row = -1;
+  std::size_t next_place = 0;
   std::vector<Stashed> stash;
   /// In this rank's rows, but beyond the reach.
   std::vector<Stashed> far;

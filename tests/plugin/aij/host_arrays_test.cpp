@@ -102,6 +102,22 @@ TEST(HostArrays, AWriteThroughAPointerIsSeen) {
   }
 }
 
+TEST(HostArrays, ManyMayBeOnLoanAtOnce) {
+  std::array<OwnedMat, 6> matrices;
+  std::array<PetscScalar*, 6> values{};
+  const Vector x = ramp(36);
+  for (std::size_t i = 0; i < matrices.size(); ++i) {
+    matrices[i] = make_mat(MATAIJSPTC, laplacian(9, 4), PETSC_COMM_SELF);
+    OK(MatSeqAIJGetArray(matrices[i], &values[i]));
+  }
+  for (std::size_t i = 0; i < matrices.size(); ++i) {
+    const double before = product(matrices[i], x)[0];
+    values[i][1] += 2;
+    EXPECT_NEAR(product(matrices[i], x)[0], before + 2 * x[1], 1e-12);
+    OK(MatSeqAIJRestoreArray(matrices[i], &values[i]));
+  }
+}
+
 /// Has enough rows that repeat for `auto` to take it on the host too.
 struct LentLaplacian {
   LentLaplacian() {

@@ -94,6 +94,21 @@ TEST(Insertion, ProductsSeeTheNewValues) {
   }
 }
 
+TEST(Insertion, AStencilTakesColumnsInAnyOrderAndSingly) {
+  const OwnedDM da = make_da(insertion_grid);
+  const std::array both{grid_matrix(da, MATSTENCILSPTC), grid_matrix(da, MATAIJ)};
+  for (Mat A : both) {
+    set_random_rows(da, A, ADD_VALUES, 4);
+    for (PetscInt place = 0; place < A->rmap->n; ++place) {
+      const LocalRow local(da, place);
+      for (const PetscInt column : local.columns)
+        OK(MatSetValueLocal(A, local.row, column, column % 7, ADD_VALUES));
+    }
+    assemble(A);
+  }
+  expect_same_matrix(both[0], both[1]);
+}
+
 TEST(Insertion, NewEntriesFollowTheOptions) {
   for (const MatOption option : {MAT_NEW_NONZERO_LOCATION_ERR, MAT_NEW_NONZERO_LOCATIONS}) {
     expect_same_after([&](DM da, Mat A, InsertMode mode) {

@@ -44,7 +44,7 @@ TEST_F(WholeMatrix, HeedsTheOptionsThatChangeValues) {
               stays);
   EXPECT_THAT(compare([](Mat A) {
                 OK(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
-                for (const PetscInt column : {3, order - 9})
+                for (const PetscInt column : {PetscInt{3}, order - 9})
                   OK(MatSetValue(A, 0, column, 5, ADD_VALUES));
                 add_to_diagonal_from_all_ranks(A);
               }),
