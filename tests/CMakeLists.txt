@@ -66,9 +66,13 @@ add_executable(sptc-stencil-tests
 target_link_libraries(sptc-stencil-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-stencil-tests)
 
+add_executable(sptc-sweep-tests support/kokkos_main.cpp sweeps/sweeps_test.cpp)
+target_link_libraries(sptc-sweep-tests PRIVATE sptc_test_data sptc::sptc)
+sptc_set_warnings(sptc-sweep-tests)
+
 # The GPU's tests have their own entries, so that CTest shows them as skipped where they are.
 set(gpu_tests "*gpu*:*Gpu*:Large.*:*CallersInstance")
-foreach(part library stencil)
+foreach(part library stencil sweep)
   sptc_add_test(${part} sptc-${part}-tests --gtest_filter=-${gpu_tests})
   sptc_add_test(${part}-gpu sptc-${part}-tests --gtest_filter=${gpu_tests})
   set_tests_properties(${part}-gpu PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")
