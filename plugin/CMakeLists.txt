@@ -25,6 +25,10 @@ add_library(sptc_petsc SHARED
   aij/sparse/factor.cpp
   aij/sparse/products.cpp
   aij/sparse/result.cpp
+  aij/sweeps/factors.cpp
+  aij/sweeps/pivots.cpp
+  aij/sweeps/placement.cpp
+  aij/sweeps/sor.cpp
   aij/type_options.cpp
   counts.cpp
   dmda/dmda.cpp

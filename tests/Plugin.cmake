@@ -62,6 +62,7 @@ add_executable(sptc-plugin-tests
   plugin/aij/replaced_factors_test.cpp
   plugin/aij/solvers_test.cpp
   plugin/aij/sparse_products_test.cpp
+  plugin/aij/sweeps_test.cpp
   plugin/aij/type_options_test.cpp
   plugin/vec/bound_vectors_test.cpp
   plugin/vec/cache_test.cpp

@@ -1,6 +1,7 @@
 #include "aij/aijsptc.hpp"
 
 #include "aij/hooks.hpp"
+#include "aij/sweeps/factors.hpp"
 #include "aij/type_options.hpp"
 #include "petsc/wrap.hpp"
 #include "petscsptc.h"
@@ -108,6 +109,7 @@ PetscErrorCode register_aijsptc() {
                                 registered_name(true).c_str()));
   for (const Family& family : families())
     PetscCall((wrap_constructor<create_stock, Mat>(MatList, family.type)));
+  PetscCall(register_incomplete_factors());
   PetscCall(follow_type_options());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -11,6 +11,7 @@
 #include "aij/host_arrays.hpp"
 #include "aij/insertion.hpp"
 #include "aij/parallel_product.hpp"
+#include "aij/sweeps/sor.hpp"
 #include "petsc/wrap.hpp"
 #include "report/summary.hpp"
 #include "vec/arrays.hpp"
@@ -164,7 +165,9 @@ PetscErrorCode install_hooks(Mat A, const Family& family, const Operator& op) {
   if (may_use_gpu() && ops.getvecs == nullptr) ops.getvecs = create_vectors;
   PetscCall(install_coo(A));
   install_insertion(A, family);
-  if (!family.is_parallel) PetscCall(watch_host_arrays(A, !op.pointers_may_be_out));
+  if (family.is_parallel) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(install_sor(A));
+  PetscCall(watch_host_arrays(A, !op.pointers_may_be_out));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

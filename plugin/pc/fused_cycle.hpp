@@ -61,7 +61,7 @@ class FusedCycle final : public KokkosMemoryHolder {
   void clear();
   PetscErrorCode fingerprint(Precision precision, Demand demand, Fingerprint* print) const;
   PetscErrorCode smoothers_changed(bool* changed);
-  PetscErrorCode examine_levels();
+  PetscErrorCode examine_levels(bool may_narrow);
   void list_levels();
   void reserve_vectors(std::string* failure);
   PetscErrorCode give_up_after(const std::string& failure);

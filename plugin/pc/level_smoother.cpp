@@ -31,37 +31,62 @@ PetscErrorCode find_extremes(Vec v, const CycleArrays& arrays, bool absolute,
 
 }  // namespace
 
+PetscErrorCode LevelSmoother::find_range(const CycleArrays& arrays,
+                                         multigrid::DiagonalRange* range) const {
+  bool fits = arrays.on_gpu;
+
+  PetscFunctionBegin;
+  if (fits) PetscCall(reserve_on_gpu({inverse_diagonal_}, &fits));
+  PetscCall(find_extremes(inverse_diagonal_, {fits}, false, &range->values));
+  range->magnitudes = range->values;
+  if (range->values.least <= 0)
+    PetscCall(find_extremes(inverse_diagonal_, {fits}, true, &range->magnitudes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode LevelSmoother::examine(KSP solver, SmootherProbe& probe, const CycleArrays& arrays,
-                                      std::string* obstacle) {
+                                      bool may_narrow, std::string* obstacle) {
   std::vector<Step> steps;
-  HeldVec work;
   Mat P = nullptr;
-  PetscInt rows = 0;
   PetscScalar sum = 0;
   multigrid::DiagonalRange range;
+  PC pc = solver->pc;
 
   PetscFunctionBegin;
   one_pass_.reset();
   PetscCall(KSPSetUp(solver));
+  PetscCall(KSPSetUpOnBlocks(solver));
   PetscCall(probe.find_steps(solver, &steps, obstacle));
   if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(KSPGetOperators(solver, nullptr, &P));
-  PetscCall(MatCreateVecs(P, inverse_diagonal_.out(), work.out()));
-  PetscCall(VecGetLocalSize(work, &rows));
-  PetscCall(with_new_vectors_on_gpu(arrays.on_gpu, [&] { return VecSet(work, 1); }));
-  PetscCall(PCApply(solver->pc, work, inverse_diagonal_));
-  bool fits = arrays.on_gpu;
-  if (fits) PetscCall(reserve_on_gpu({inverse_diagonal_}, &fits));
-  PetscCall(find_extremes(inverse_diagonal_, {fits}, false, &range.values));
+  PetscCall(MatCreateVecs(P, inverse_diagonal_.out(), nullptr));
+  if (Vec(residual_) == nullptr || Vec(residual_)->map != P->rmap)
+    PetscCall(MatCreateVecs(P, nullptr, residual_.out()));
+  PetscCall(with_new_vectors_on_gpu(arrays.on_gpu, [&] { return VecSet(residual_, 1); }));
+  PetscCall(PCApply(pc, residual_, inverse_diagonal_));
   PetscCall(VecSum(inverse_diagonal_, &sum));
   if (PetscIsInfOrNanScalar(sum)) *obstacle = "the inverse of its diagonal is not finite";
-  range.magnitudes = range.values;
-  if (range.values.least <= 0)
-    PetscCall(find_extremes(inverse_diagonal_, {fits}, true, &range.magnitudes));
+  if (!is_diagonal(pc) && may_narrow) {
+    PetscCall(MatGetDiagonal(P, inverse_diagonal_));
+    PetscCall(VecReciprocal(inverse_diagonal_));
+  }
+  PetscCall(find_range(arrays, &range));
   PetscCall(null_spaces_.examine(solver, inverse_diagonal_, steps.empty() ? 0 : steps[0].weight,
                                  obstacle));
-  smoother_.define(rows, std::move(steps), solver->guess_zero == PETSC_TRUE, range);
+  smoother_.define(P->rmap->n, std::move(steps), solver->guess_zero == PETSC_TRUE, range);
   null_spaces_.give_to(smoother_, arrays);
+  correction_.out();
+  if (is_diagonal(pc)) {
+    residual_.out();
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  correction_.swap(inverse_diagonal_);
+  smoother_.use_preconditioner(
+      [this, pc, &arrays](const multigrid::ScaledVector& r, const Operands& operands) {
+        throw_if_failed(arrays.copy(r, residual_));
+        throw_if_failed(PCApply(pc, residual_, correction_));
+        throw_if_failed(arrays.update(correction_, 1, operands));
+      });
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

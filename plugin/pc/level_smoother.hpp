@@ -15,7 +15,7 @@ class LevelSmoother {
  public:
   /// If the library cannot do what this solver does, `obstacle` says why. The arrays must stay.
   PetscErrorCode examine(KSP solver, SmootherProbe& probe, const CycleArrays& arrays,
-                         std::string* obstacle);
+                         bool may_narrow, std::string* obstacle);
   /// After `examine`, and only if the vectors are to stay wide.
   PetscErrorCode try_one_pass(Mat A, bool on_gpu);
   /// Once the cycle has reserved its vectors on all ranks.
@@ -27,8 +27,13 @@ class LevelSmoother {
   const OnePass& one_pass() const { return one_pass_; }
 
  private:
+  PetscErrorCode find_range(const CycleArrays& arrays, multigrid::DiagonalRange* range) const;
+
   multigrid::Smoother smoother_;
   HeldVec inverse_diagonal_;  ///< until it is prepared
+  /// For a preconditioner that is not diagonal.
+  HeldVec residual_;
+  HeldVec correction_;
   OnePass one_pass_;
   NullSpaces null_spaces_;
 };

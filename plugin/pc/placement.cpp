@@ -70,6 +70,8 @@ PetscErrorCode place_cycle(const Hierarchy& hierarchy, Demand demand, bool* on_g
     *obstacle = std::string("sptc has no kernels for this matrix, of type ") + object(A)->type_name;
   if (obstacle->empty()) PetscCall(find_obstacle(finest.down, obstacle));
   *on_gpu = belongs_on_gpu(A);
+  if (obstacle->empty() && !forced && !*on_gpu && !is_diagonal(finest.down->pc))
+    *obstacle = "on the host it gains only with -mg_levels_pc_type jacobi";
   if (obstacle->empty() && !forced) PetscCall(why_no_gain(A, *on_gpu, demand, obstacle));
   if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(try_to_start(*on_gpu, obstacle));

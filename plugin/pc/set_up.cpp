@@ -56,7 +56,7 @@ PetscErrorCode FusedCycle::smoothers_changed(bool* changed) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode FusedCycle::examine_levels() {
+PetscErrorCode FusedCycle::examine_levels(bool may_narrow) {
   const std::size_t count = hierarchy_.levels.size();
   std::size_t depth = 0;
 
@@ -68,9 +68,10 @@ PetscErrorCode FusedCycle::examine_levels() {
     Level& level = levels_[depth];
     level.symmetric = from.up == from.down || from.up == nullptr;
     obstacle_ = from.obstacle;
-    if (obstacle_.empty()) PetscCall(level.down.examine(from.down, probe_, arrays_, &obstacle_));
+    if (obstacle_.empty())
+      PetscCall(level.down.examine(from.down, probe_, arrays_, may_narrow, &obstacle_));
     if (obstacle_.empty() && !level.symmetric)
-      PetscCall(level.up.examine(from.up, probe_, arrays_, &obstacle_));
+      PetscCall(level.up.examine(from.up, probe_, arrays_, may_narrow, &obstacle_));
     if (!obstacle_.empty()) break;
   }
   while (levels_.size() > depth) levels_.pop_back();
@@ -180,7 +181,7 @@ PetscErrorCode FusedCycle::build(Precision precision, Demand demand) {
   inverse_.reset();
   PetscCall(place_cycle(hierarchy_, demand, &arrays_.on_gpu, &obstacle_));
   if (arrays_.on_gpu != was_on_gpu) clear();
-  PetscCall(examine_levels());
+  PetscCall(examine_levels(is_narrow(precision)));
   if (!is_fused()) {
     clear();
     PetscFunctionReturn(PETSC_SUCCESS);

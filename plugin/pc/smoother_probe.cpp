@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "petsc/options.hpp"
+#include "petsc/ranks.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -12,26 +13,77 @@ namespace {
 /// The probe's work grows with the square of this.
 constexpr int most_steps = 64;
 
+PetscErrorCode are_blocks_linear(PC pc, bool* are);
+
+/// Whether it is one of those that are known to be a fixed linear map.
+PetscErrorCode is_linear(PC pc, bool* is) {
+  const std::string_view type = type_name_or(pc, "");
+  std::optional<std::string> shift;
+  MatSORType sweeps = SOR_FORWARD_SWEEP;
+
+  PetscFunctionBegin;
+  *is = is_diagonal(pc) || type == PCILU || type == PCICC || type == PCLU || type == PCPBJACOBI ||
+        type == PCVPBJACOBI;
+  if (type == PCBJACOBI || type == PCASM) PetscCall(are_blocks_linear(pc, is));
+  if (type != PCSOR) PetscFunctionReturn(PETSC_SUCCESS);
+  // With a shift, Richardson's iteration by MatSOR has another fixed point.
+  PetscCall(find_option(object(pc), "-pc_sor_diagonal_shift", &shift));
+  PetscCall(PCSORGetSymmetric(pc, &sweeps));
+  *is = !shift && sweeps < SOR_ZERO_INITIAL_GUESS;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode are_blocks_linear(PC pc, bool* are) {
+  PetscInt count = 0;
+  KSP* solvers = nullptr;
+
+  PetscFunctionBegin;
+  *are = true;
+  if (pc->setupcalled) {
+    PetscCall(std::string_view(object(pc)->type_name) == PCASM
+                  ? PCASMGetSubKSP(pc, &count, nullptr, &solvers)
+                  : PCBJacobiGetSubKSP(pc, &count, nullptr, &solvers));
+  }
+  for (PetscInt i = 0; i < count && *are; ++i) {
+    const std::string_view inner = type_name_or(solvers[i]->pc, "");
+    *are = std::string_view(type_name_or(solvers[i], "")) == KSPPREONLY && inner != PCBJACOBI &&
+           inner != PCASM;
+    if (*are) PetscCall(is_linear(solvers[i]->pc, are));
+  }
+  PetscCall(on_all_ranks(pc, are));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
+
+bool is_diagonal(PC pc) {
+  const std::string_view type = type_name_or(pc, "");
+  return type == PCJACOBI || type == PCNONE;
+}
 
 PetscErrorCode find_obstacle(KSP smoother, std::string* obstacle) {
   PetscBool polynomial = PETSC_FALSE;
-  PetscBool diagonal = PETSC_FALSE;
+  bool linear = false;
 
   PetscFunctionBegin;
   PetscCall(
       PetscObjectTypeCompareAny(object(smoother), &polynomial, KSPCHEBYSHEV, KSPRICHARDSON, ""));
-  PetscCall(PetscObjectTypeCompareAny(object(smoother->pc), &diagonal, PCJACOBI, PCNONE, ""));
-  if (polynomial == PETSC_FALSE || diagonal == PETSC_FALSE) {
+  PetscCall(is_linear(smoother->pc, &linear));
+  if (polynomial == PETSC_FALSE || !linear) {
     *obstacle = std::string("its smoother is ") + type_name_or(smoother, "the default") + " with " +
                 type_name_or(smoother->pc, "the default") +
-                "; -mg_levels_pc_type jacobi under chebyshev or richardson would be fused";
+                "; jacobi, sor, ilu or icc under chebyshev or richardson would be fused";
   } else if (smoother->normtype != KSP_NORM_NONE || smoother->converged != KSPConvergedSkip) {
     *obstacle = "its smoother tests for convergence";
   } else if (smoother->max_it > most_steps) {
     *obstacle = "its smoother takes more than " + std::to_string(most_steps) + " steps";
   } else {
     PetscCall(find_side_effects(smoother, obstacle));
+    // A factorisation may have failed on one rank only.
+    bool any_failed = !obstacle->empty();
+    if (!is_diagonal(smoother->pc)) PetscCall(on_any_rank(smoother, &any_failed));
+    if (any_failed && obstacle->empty())
+      *obstacle = "its solver could not be set up on another rank";
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

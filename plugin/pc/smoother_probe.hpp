@@ -42,4 +42,7 @@ PetscErrorCode find_obstacle(KSP smoother, std::string* obstacle);
 /// Why the solver does more than its iteration, or shows more; empty if it does not.
 PetscErrorCode find_side_effects(KSP solver, std::string* obstacle);
 
+/// Whether it is jacobi or none.
+bool is_diagonal(PC pc);
+
 }  // namespace sptc::plugin

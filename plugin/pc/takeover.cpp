@@ -22,6 +22,13 @@ const char* why_no_cycle(PC pc, const Takeover& own) {
   return solvers_option() == SolversOption::never ? "-sptc_solvers is never" : nullptr;
 }
 
+/// Whether its factorisation and its sweeps have lines of their own in the summary.
+bool is_made_of_sweeps(PC pc) {
+  const std::string_view type = object(pc)->type_name;
+  return has_our_type(pc->pmat) && !is_guest(pc->pmat) &&
+         (type == PCSOR || type == PCILU || type == PCICC);
+}
+
 bool has_cycle(PC pc, const Takeover& own) { return is_multigrid(pc) || own.polynomial.degree > 1; }
 
 /// Collective. Afterwards the cycle says whether it is fused.
@@ -75,8 +82,8 @@ PetscErrorCode apply(Function<PC, Vec, Vec> displaced, PC pc, Vec b, Vec x) {
         pc, *own, [&] { return own->cycle.apply(b, x); }, by_petsc));
   PetscCall(summarised(Stage::preconditioner, by_petsc, [&] {
     return StageRun{Stage::preconditioner, false,
-                    std::string("sptc has no ") + object(pc)->type_name + " of its own", 1,
-                    pc->pmat->rmap->N};
+                    std::string("sptc has no ") + object(pc)->type_name + " of its own",
+                    is_made_of_sweeps(pc) ? 0 : 1, pc->pmat->rmap->N};
   }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -160,8 +167,8 @@ PetscErrorCode set_up(Function<PC> displaced, PC pc) {
                        : by_petsc();
       },
       [&] {
-        return StageRun{Stage::set_up, own->hierarchy.by_sptc, own->hierarchy.how, 1,
-                        pc->pmat->rmap->N};
+        return StageRun{Stage::set_up, own->hierarchy.by_sptc, own->hierarchy.how,
+                        is_made_of_sweeps(pc) ? 0 : 1, pc->pmat->rmap->N};
       }));
   own->cycle.distrust();
   own->narrowing.accepted_excess = 1;

@@ -19,6 +19,7 @@ class HeldVec {
   ~HeldVec() { static_cast<void>(VecDestroy(&vec_)); }
 
   operator Vec() const { return vec_; }  // NOLINT(google-explicit-constructor)
+  void swap(HeldVec& other) { std::swap(vec_, other.vec_); }
   /// For a call that makes a new one.
   Vec* out() {
     static_cast<void>(VecDestroy(&vec_));

@@ -6,10 +6,10 @@ namespace sptc::plugin {
 namespace {
 
 /// In the order of `Event`.
-constexpr std::array event_names{"SptcSetUp",         "SptcMult",         "SptcDenseMult",
-                                 "SptcStencilMult",   "SptcCycleSetUp",   "SptcCycle",
-                                 "SptcStep",          "SptcSetValuesCOO", "SptcCoarsen",
-                                 "SptcSparseProduct", "SptcGridPattern",  "SptcGridInterp"};
+constexpr std::array event_names{
+    "SptcSetUp",  "SptcMult",  "SptcDenseMult",    "SptcStencilMult", "SptcCycleSetUp",
+    "SptcCycle",  "SptcStep",  "SptcSetValuesCOO", "SptcCoarsen",     "SptcSparseProduct",
+    "SptcFactor", "SptcSweep", "SptcGridPattern",  "SptcGridInterp"};
 
 std::array<PetscLogEvent, event_names.size()> event_numbers{};
 

@@ -16,6 +16,8 @@ enum class Event {
   coo_sums,
   coarsen,
   sparse_product,
+  factor,
+  sweep,
   pattern,
   interpolation
 };

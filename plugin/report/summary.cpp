@@ -9,9 +9,9 @@ namespace sptc::plugin {
 namespace {
 
 /// In the order of `Stage`.
-constexpr std::array stage_names{"conversion",      "steps",          "iteration",
-                                 "set-up",          "preconditioner", "cycle",
-                                 "sparse products", "products",       "dense products"};
+constexpr std::array stage_names{"conversion",      "steps",    "iteration",     "set-up",
+                                 "preconditioner",  "cycle",    "factorisation", "sweeps",
+                                 "sparse products", "products", "dense products"};
 
 struct Line {
   StageRun run;

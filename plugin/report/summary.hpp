@@ -20,6 +20,8 @@ enum class Stage {
   set_up,
   preconditioner,
   cycle,
+  factorisation,
+  sweeps,
   sparse_products,
   products,
   dense_products

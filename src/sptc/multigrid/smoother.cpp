@@ -3,6 +3,23 @@
 #include <cmath>
 
 namespace sptc::detail::multigrid {
+namespace {
+
+/// What a step adds of the last two iterates.
+Update momentum_of(const Step& step, const ScaledVector& now, const ScaledVector& before) {
+  const bool recalls = step.momentum != 0 && before.factor != 0;
+  return {nullptr, now.data, (1 + step.momentum) * now.factor, recalls ? before.data : nullptr,
+          recalls ? -step.momentum * before.factor : 0};
+}
+
+/// Unless it is null.
+void redirect_to(Output* output, const VectorKernels& kernels, Operands& operands) {
+  if (output == nullptr) return;
+  kernels.arithmetic.redirect(operands, output->array, output->factor);
+  output->written = true;
+}
+
+}  // namespace
 
 const void* residual_of(const VectorKernels& kernels, Operator& A, const void* b,
                         const ScaledVector& x, void* spare) {
@@ -18,6 +35,7 @@ void Smoother::define(std::int64_t rows, std::vector<Step> steps, bool from_zero
   from_zero_ = from_zero;
   inverse_diagonal_ = inverse_diagonal;
   one_pass_ = nullptr;
+  preconditioner_ = nullptr;
   use_projections(nullptr, nullptr);
 }
 
@@ -28,7 +46,7 @@ void Smoother::use_projections(Projection of_change, Projection of_residual) {
 
 std::optional<double> Smoother::constant_inverse_diagonal() const {
   const auto [least, greatest] = inverse_diagonal_.values;
-  return least == greatest ? std::optional<double>(least) : std::nullopt;
+  return least == greatest && !preconditioner_ ? std::optional<double>(least) : std::nullopt;
 }
 
 Interval Smoother::magnitudes() const {
@@ -39,6 +57,7 @@ Interval Smoother::magnitudes() const {
 
 void Smoother::reserve(const VectorKernels& kernels) {
   if (has_weights()) weights_.reserve(kernels.space, rows_, kernels.arithmetic.bytes());
+  if (preconditioner_) residual_.reserve(kernels.space, rows_, kernels.arithmetic.bytes());
   const int changes = is_one_pass() ? 1 : projects() ? 2 : 0;
   for (int v = 0; v < changes; ++v)
     change_.vectors[v].reserve(kernels.space, rows_, kernels.arithmetic.bytes());
@@ -73,10 +92,7 @@ void Smoother::add_change(const VectorKernels& kernels, Operator& A, const void*
     take_steps(kernels, A, residual, change_, change, nullptr);
   }
   Operands sum{project_change_ ? 1 : change.factor, change.data, x.factor, x.data, spare};
-  if (output != nullptr) {
-    kernels.arithmetic.redirect(sum, output->array, output->factor);
-    output->written = true;
-  }
+  redirect_to(output, kernels, sum);
   project_change_ ? project_change_(change, sum) : kernels.update(rows_, sum);
   x = {sum.y, 1};
 }
@@ -93,8 +109,25 @@ void Smoother::apply(const VectorKernels& kernels, Operator& A, const void* b, c
   if (output != nullptr) output->written = true;
 }
 
+void Smoother::take_preconditioned_steps(const VectorKernels& kernels, Operator& A, const void* b,
+                                         const Iterates& work, ScaledVector& x,
+                                         Output* output) const {
+  ScaledVector before;
+  for (const Step& step : steps_) {
+    const ScaledVector now = x;
+    Operands operands{step.weight / kernels.arithmetic.storage.scale, nullptr, 0, nullptr,
+                      work.other_than(now)};
+    if (now.factor != 0) operands.update = momentum_of(step, now, before);
+    x = {operands.y, 1};
+    if (&step == &steps_.back()) redirect_to(output, kernels, operands);
+    preconditioner_({residual_of(kernels, A, b, now, residual_.data()), 1}, operands);
+    before = now;
+  }
+}
+
 void Smoother::take_steps(const VectorKernels& kernels, Operator& A, const void* b,
                           const Iterates& work, ScaledVector& x, Output* output) const {
+  if (preconditioner_) return take_preconditioned_steps(kernels, A, b, work, x, output);
   ScaledVector before;
   for (const Step& step : steps_) {
     const double weight = step.weight * unit_;
@@ -106,20 +139,15 @@ void Smoother::take_steps(const VectorKernels& kernels, Operator& A, const void*
     }
     Operands operands{weight, b, 0, nullptr, work.other_than(now), {}, {weights_.data()}};
     if (now.factor != 0) {
-      const bool recalls = step.momentum != 0 && before.factor != 0;
       operands.alpha = -weight * now.factor;
       operands.x = now.data;
       operands.beta = weight;
       operands.addend = b;
-      operands.update = {weights_.data(), now.data, (1 + step.momentum) * now.factor,
-                         recalls ? before.data : nullptr,
-                         recalls ? -step.momentum * before.factor : 0};
+      operands.update = momentum_of(step, now, before);
+      operands.update.weights = weights_.data();
     }
     x = {operands.y, 1};
-    if (output != nullptr && &step == &steps_.back()) {
-      kernels.arithmetic.redirect(operands, output->array, output->factor);
-      output->written = true;
-    }
+    if (&step == &steps_.back()) redirect_to(output, kernels, operands);
     now.factor != 0 ? A.apply(kernels.space, operands) : kernels.update(rows_, operands);
     before = now;
   }

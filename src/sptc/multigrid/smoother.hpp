@@ -1,4 +1,5 @@
-// Chebyshev's or Richardson's iteration with Jacobi, in one kernel a step.
+// Chebyshev's or Richardson's iteration: with Jacobi in one kernel a step, or with a preconditioner
+// of the caller's.
 #pragma once
 
 #include <sptc/multigrid/operator.hpp>
@@ -27,6 +28,9 @@ const void* residual_of(const VectorKernels& kernels, Operator& A, const void* b
 /// Completes the operands, with x less its part in a null space in place of their product.
 using Projection = std::function<void(const ScaledVector& x, const Operands& operands)>;
 
+/// Likewise, with what a linear preconditioner of the true matrix makes of x.
+using Preconditioner = Projection;
+
 /// It is set up by `define`, `reserve` and `prepare`, in that order.
 class Smoother {
  public:
@@ -42,12 +46,14 @@ class Smoother {
   /// steps add to x, and that of its transpose out of the residual. Since A maps both to zero, once
   /// for all the steps gives what once for each would.
   void use_projections(Projection of_change, Projection of_residual);
+  /// Likewise. It takes the place of the inverse diagonal, whose range then only gives the scale.
+  void use_preconditioner(Preconditioner apply) { preconditioner_ = std::move(apply); }
   void reserve(const VectorKernels& kernels);
   /// The inverse diagonal holds the caller's scalars, and is read only if `has_weights()`.
   void prepare(const VectorKernels& kernels, const void* inverse_diagonal);
   /// Frees its vectors, until the next `reserve` and `prepare`.
   void release() {
-    weights_ = {};
+    weights_ = residual_ = {};
     change_ = {};
   }
 
@@ -58,18 +64,23 @@ class Smoother {
   const std::vector<Step>& steps() const { return steps_; }
   /// The entry of the inverse diagonal, if all are equal.
   std::optional<double> constant_inverse_diagonal() const;
-  bool has_weights() const { return !constant_inverse_diagonal() && !steps_.empty(); }
+  bool has_weights() const {
+    return !preconditioner_ && !constant_inverse_diagonal() && !steps_.empty();
+  }
   bool is_one_pass() const { return one_pass_ != nullptr; }
   /// Of the first step's weights, which are like 1 / A.
   Interval magnitudes() const;
   std::int64_t bytes() const {
-    return weights_.bytes() + change_.vectors[0].bytes() + change_.vectors[1].bytes();
+    return weights_.bytes() + residual_.bytes() + change_.vectors[0].bytes() +
+           change_.vectors[1].bytes();
   }
 
  private:
   bool projects() const { return (project_change_ || project_residual_) && !steps_.empty(); }
   void take_steps(const VectorKernels& kernels, Operator& A, const void* b, const Iterates& work,
                   ScaledVector& x, Output* output) const;
+  void take_preconditioned_steps(const VectorKernels& kernels, Operator& A, const void* b,
+                                 const Iterates& work, ScaledVector& x, Output* output) const;
   void add_change(const VectorKernels& kernels, Operator& A, const void* b, const Iterates& work,
                   ScaledVector& x, Output* output) const;
 
@@ -81,6 +92,8 @@ class Smoother {
   double unit_ = 1;
   WorkVector weights_;
   OnePass one_pass_;
+  Preconditioner preconditioner_;
+  WorkVector residual_;  ///< for that
   Projection project_change_;
   Projection project_residual_;
   Iterates change_;  ///< of x, where that is worked out apart

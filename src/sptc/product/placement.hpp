@@ -16,4 +16,14 @@ constexpr std::int64_t products_before_upload(const Problem& problem) {
   return 2'000'000 / (problem.entries + 1);
 }
 
+/// Through one triangle, with the copies of its vectors, where each row waits for the one before.
+constexpr double seconds_of_host_sweep(std::int64_t entries) {
+  return 1e-9 * static_cast<double>(entries);
+}
+
+/// A GPU takes about as long for a level as that does for this share of the entries.
+constexpr std::int32_t most_levels_that_pay(std::int64_t entries) {
+  return static_cast<std::int32_t>(smaller<std::int64_t>(entries / 150, INT32_MAX - 1));
+}
+
 }  // namespace sptc::detail

@@ -1,0 +1,312 @@
+// While sptc has the factors, PETSc's matrix for them has no arrays. Whatever needs those makes
+// PETSc do both phases after all, and the matrix is PETSc's from then on.
+#include "aij/sweeps/factors.hpp"
+
+#include <sptc/sparse/pattern_hash.hpp>
+
+#include "aij/aijsptc.hpp"
+#include "aij/block_arrays.hpp"
+#include "aij/sweeps/pivots.hpp"
+#include "aij/sweeps/placement.hpp"
+#include "petsc/wrap.hpp"
+#include "report/events.hpp"
+#include "report/summary.hpp"
+
+namespace sptc::plugin {
+namespace {
+
+constexpr const char* factors_name = "sptc_factors";
+
+/// Kept on the factors' matrix.
+struct OwnFactors final : KokkosMemoryHolder {
+  ~OwnFactors() {
+    static_cast<void>(MatDestroy(&matrix));
+    for (IS& ordering : orderings) static_cast<void>(ISDestroy(&ordering));
+  }
+  void release_memory() override { factors.reset(); }
+
+  PetscErrorCode refer_to(Mat A) {
+    PetscFunctionBegin;
+    PetscCall(PetscObjectReference(object(A)));
+    PetscCall(MatDestroy(&matrix));
+    matrix = A;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  const char* name() const { return is_cholesky ? "ICC(0) " : "ILU(0) "; }
+
+  bool is_cholesky = false;
+  SweepPlacement placement;
+  std::optional<sweeps::IncompleteFactors> factors;
+  /// What PETSc's phases would need.
+  _MatOps functions{};
+  Mat matrix = nullptr;
+  std::array<IS, 2> orderings{};
+  MatFactorInfo info{};
+  /// Of the matrix at the last numeric phase; the second is negative before the first.
+  PetscObjectId matrix_id = 0;
+  PetscObjectState pattern_state = 0;
+  PetscObjectState values_state = -1;
+};
+
+OwnFactors& own_factors(Mat F) {
+  OwnFactors* own = nullptr;
+  static_cast<void>(find_kept(object(F), factors_name, &own));
+  return *own;
+}
+
+/// With PETSc's own symbolic phase in its table, and without sptc's factors.
+PetscErrorCode restore_functions(Mat F) {
+  *F->ops = own_factors(F).functions;
+  return keep<OwnFactors>(object(F), factors_name, nullptr);
+}
+
+PetscErrorCode hand_factors_to_petsc(Mat F) {
+  const PlainScope plain;
+  OwnFactors& own = own_factors(F);
+  const bool has_values = own.values_state >= 0;
+
+  PetscFunctionBegin;
+  PetscCheck(
+      !has_values || own.values_state == object(own.matrix)->state, PETSC_COMM_SELF, PETSC_ERR_SUP,
+      "sptc holds these incomplete factors on the GPU. For this operation PETSc would have to find "
+      "them again, but their matrix has changed since; -sptc_solvers never leaves them to PETSc");
+  *F->ops = own.functions;
+  PetscCall(own.is_cholesky ? F->ops->iccfactorsymbolic(F, own.matrix, own.orderings[0], &own.info)
+                            : F->ops->ilufactorsymbolic(F, own.matrix, own.orderings[0],
+                                                        own.orderings[1], &own.info));
+  if (has_values)
+    PetscCall((own.is_cholesky ? F->ops->choleskyfactornumeric : F->ops->lufactornumeric)(
+        F, own.matrix, &own.info));
+  PetscCall(keep<OwnFactors>(object(F), factors_name, nullptr));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <auto Entry, class... Arguments>
+PetscErrorCode entry_by_petsc(Mat F, Arguments... arguments) {
+  PetscFunctionBegin;
+  PetscCall(hand_factors_to_petsc(F));
+  PetscCheck(F->ops[0].*Entry != nullptr, PETSC_COMM_SELF, PETSC_ERR_SUP,
+             "These factors do not have this operation");
+  PetscCall((F->ops[0].*Entry)(F, arguments...));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode view_factors(Mat F, PetscViewer viewer) {
+  bool is_in_words = false;
+
+  PetscFunctionBegin;
+  PetscCall(wants_report(viewer, &is_in_words));
+  if (!is_in_words) PetscCall(entry_by_petsc<&_MatOps::view>(F, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factors_info(Mat F, MatInfoType /*scope*/, MatInfo* info) {
+  const OwnFactors& own = own_factors(F);
+  const auto entries = static_cast<PetscLogDouble>(own.placement.entries);
+  *info = {};
+  info->block_size = info->fill_ratio_needed = 1;
+  info->fill_ratio_given = own.info.fill;
+  info->nz_allocated = info->nz_used = own.is_cholesky ? (entries + F->rmap->n) / 2 : entries;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode prepare_transposed_solves(OwnFactors& own) {
+  OperatorPtr op;
+  std::string failure;
+
+  PetscFunctionBegin;
+  if (!is_aijsptc(own.matrix) || own.matrix->nonzerostate != own.pattern_state)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(get_operator(own.matrix, &op));
+  op->observe(own.matrix);
+  PetscCall(
+      build_from_csr(own.matrix, *op, own.placement.on_gpu, &failure, [&](const detail::Csr& csr) {
+        const detail::PoolScope scope(own.placement.place().space);
+        own.factors->prepare_transposed(own.placement.place(), csr.pattern);
+      }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+template <bool Transposed>
+PetscErrorCode solve_with_factors(Mat F, Vec b, Vec x) {
+  OwnFactors& own = own_factors(F);
+  bool is_done = false;
+  const auto solve = [&](const double* right, double* result) {
+    Transposed ? own.factors->solve_transposed(own.placement.place(), right, result)
+               : own.factors->solve(own.placement.place(), right, result);
+  };
+
+  PetscFunctionBegin;
+  if (Transposed && own.factors && !own.factors->has_transposed())
+    PetscCall(during(Event::factor, [&] { return prepare_transposed_solves(own); }));
+  if (own.factors && (!Transposed || own.factors->has_transposed())) {
+    PetscCall(summarised(
+        Stage::sweeps, [&] { return sweep_vectors(own.placement, b, x, false, &is_done, solve); },
+        [&] {
+          return StageRun{Stage::sweeps, true,
+                          own.name() + own.placement.describe(own.factors->sweeps()),
+                          is_done ? 1 : 0};
+        }));
+  }
+  if (!is_done)
+    PetscCall(
+        (entry_by_petsc < Transposed ? &_MatOps::solvetranspose : &_MatOps::solve > (F, b, x)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_on_device(OwnFactors& own) {
+  Mat A = own.matrix;
+  SweepPlacement& placement = own.placement;
+  OperatorPtr op;
+  std::vector<std::int32_t> starts;
+
+  PetscFunctionBegin;
+  if (!is_aijsptc(A) || is_guest(A)) placement.obstacle = "the matrix has changed its type";
+  if (!placement.obstacle.empty()) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(get_operator(A, &op));
+  PetscCall(op->observe_closely(A));
+  if (object(A)->id != own.matrix_id || A->nonzerostate != own.pattern_state) own.factors.reset();
+  if (!own.factors) PetscCall(find_inodes(A, &starts));
+  PetscCall(
+      build_from_csr(A, *op, placement.on_gpu, &placement.obstacle, [&](const detail::Csr& csr) {
+        const detail::Place place = placement.place();
+        const detail::PoolScope scope(place.space);
+        if (csr.pattern.entries != placement.entries)
+          throw std::invalid_argument("the matrix has changed its pattern");
+        if (!own.factors) {
+          const detail::Ranks alone;
+          const detail::Numbering all(alone, csr.pattern.rows);
+          sweeps::Nodes nodes = nodes_for_sweeps(place.space, csr.pattern, starts);
+          if (own.is_cholesky &&
+              !has_symmetric_pattern(place.space, alone, {detail::SharedCsr(csr), all, all}))
+            throw std::invalid_argument("the matrix's pattern is not symmetric");
+          own.factors.emplace(place, csr.pattern, std::move(nodes), own.is_cholesky,
+                              placement.limits());
+          placement.require_gain(own.factors->sweeps());
+        }
+        eliminate_with_shifts(place, csr, own.info, own.is_cholesky, *own.factors);
+        own.factors->accept(place, csr.pattern);
+      }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_numerically(Mat F, Mat A, const MatFactorInfo* info) {
+  OwnFactors& own = own_factors(F);
+  StageRun run{Stage::factorisation, false, "", 1, A->rmap->n};
+  const auto factor = [&] {
+    PetscFunctionBegin;
+    PetscCall(during(Event::factor, [&] { return factor_on_device(own); }));
+    own.matrix_id = object(A)->id;
+    own.pattern_state = A->nonzerostate;
+    own.values_state = object(A)->state;
+    run.by_sptc = own.placement.obstacle.empty();
+    run.how = run.by_sptc ? own.name() + own.placement.describe(own.factors->sweeps())
+                          : own.placement.obstacle;
+    if (!run.by_sptc) PetscFunctionReturn(hand_factors_to_petsc(F));
+    F->assembled = F->preallocated = PETSC_TRUE;
+    PetscFunctionReturn(PetscErrorCode{PETSC_SUCCESS});
+  };
+
+  PetscFunctionBegin;
+  PetscCall(own.refer_to(A));
+  own.info = *info;
+  PetscCall(summarised(Stage::factorisation, factor, [&] { return run; }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void install_own_functions(_MatOps& ops, bool is_cholesky) {
+  (is_cholesky ? ops.choleskyfactornumeric : ops.lufactornumeric) = factor_numerically;
+  ops.solve = solve_with_factors<false>;
+  ops.solvetranspose = solve_with_factors<true>;
+  ops.getinfo = factors_info;
+  ops.view = view_factors;
+  ops.getdiagonal = entry_by_petsc<&_MatOps::getdiagonal>;
+  if (!is_cholesky) return;
+  ops.getinertia = entry_by_petsc<&_MatOps::getinertia>;
+  ops.forwardsolve = entry_by_petsc<&_MatOps::forwardsolve>;
+  ops.backwardsolve = entry_by_petsc<&_MatOps::backwardsolve>;
+}
+
+PetscErrorCode why_petsc_factors(Mat A, const std::array<IS, 2>& orderings,
+                                 const MatFactorInfo& info, SweepPlacement* placement) {
+  PetscBool is_natural = PETSC_TRUE;
+
+  PetscFunctionBegin;
+  for (IS ordering : orderings) {
+    if (ordering != nullptr && is_natural == PETSC_TRUE)
+      PetscCall(ISIdentity(ordering, &is_natural));
+  }
+  if (info.levels != 0 || is_natural == PETSC_FALSE || orderings[0] == nullptr ||
+      A->rmap->n != A->cmap->n) {
+    placement->obstacle = "sptc factors only without fill, in the natural order";
+  } else {
+    PetscCall(place_sweeps(A, placement));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode factor_symbolically(Mat F, Mat A, const std::array<IS, 2>& orderings,
+                                   const MatFactorInfo* info,
+                                   const std::function<PetscErrorCode()>& by_petsc) {
+  auto own = std::make_unique<OwnFactors>();
+
+  PetscFunctionBegin;
+  if (PlainScope::is_open()) PetscFunctionReturn(by_petsc());
+  if (F->ops->getinfo == factors_info) PetscCall(restore_functions(F));
+  // Factors that PETSc has had keep functions that read its arrays.
+  if (!is_aijsptc(A) || is_guest(A) || F->ops->solve != nullptr) PetscFunctionReturn(by_petsc());
+  PetscCall(why_petsc_factors(A, orderings, *info, &own->placement));
+  if (!own->placement.obstacle.empty()) {
+    PetscFunctionReturn(summarised(Stage::factorisation, by_petsc, [&] {
+      return StageRun{Stage::factorisation, false, own->placement.obstacle, 1, A->rmap->n};
+    }));
+  }
+  PetscCall(own->refer_to(A));
+  for (IS ordering : orderings) PetscCall(PetscObjectReference(object(ordering)));
+  own->orderings = orderings;
+  own->info = *info;
+  own->is_cholesky = F->factortype == MAT_FACTOR_ICC;
+  own->functions = *F->ops;
+  install_own_functions(*F->ops, own->is_cholesky);
+  PetscCall(keep(object(F), factors_name, own.release()));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode symbolic_ilu(decltype(_MatOps::ilufactorsymbolic) displaced, Mat F, Mat A, IS rows,
+                            IS columns, const MatFactorInfo* info) {
+  return factor_symbolically(F, A, {rows, columns}, info,
+                             [&] { return displaced(F, A, rows, columns, info); });
+}
+
+PetscErrorCode symbolic_icc(decltype(_MatOps::iccfactorsymbolic) displaced, Mat F, Mat A,
+                            IS ordering, const MatFactorInfo* info) {
+  return factor_symbolically(F, A, {ordering, nullptr}, info,
+                             [&] { return displaced(F, A, ordering, info); });
+}
+
+PetscErrorCode get_incomplete_factors(Function<Mat, MatFactorType, Mat*> displaced, Mat A,
+                                      MatFactorType type, Mat* F) {
+  PetscFunctionBegin;
+  PetscCall(displaced(A, type, F));
+  if (*F == nullptr || !is_aijsptc(A) || is_guest(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(type == MAT_FACTOR_ILU ? (wrap<symbolic_ilu, 2>((*F)->ops->ilufactorsymbolic))
+                                   : (wrap<symbolic_icc, 2>((*F)->ops->iccfactorsymbolic)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace
+
+PetscErrorCode register_incomplete_factors() {
+  PetscFunctionBegin;
+  PetscCall(MatInitializePackage());
+  for (const MatFactorType type : {MAT_FACTOR_ILU, MAT_FACTOR_ICC}) {
+    Function<Mat, MatFactorType, Mat*> get = nullptr;
+    PetscCall(MatSolverTypeGet(MATSOLVERPETSC, MATSEQAIJ, type, nullptr, nullptr, &get));
+    PetscCall((wrap<get_incomplete_factors, 2>(get)));
+    PetscCall(MatSolverTypeRegister(MATSOLVERPETSC, MATSEQAIJ, type, get));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,99 @@
+#include "aij/sweeps/placement.hpp"
+
+#include <numeric>
+
+#include <sptc/product/placement.hpp>
+
+#include "petsc/solver_options.hpp"
+#include "report/events.hpp"
+#include "vec/arrays.hpp"
+
+namespace sptc::plugin {
+
+sweeps::Limits SweepPlacement::limits() const {
+  sweeps::Limits limits;
+  if (!is_forced) limits.levels = detail::most_levels_that_pay(entries);
+  return limits;
+}
+
+void SweepPlacement::require_gain(const std::vector<const sweeps::Sweep*>& all) const {
+  for (const sweeps::Sweep* sweep : all) {
+    if (!is_forced && sweep->seconds() > detail::seconds_of_host_sweep(entries))
+      throw sweeps::TooManyLevels();
+  }
+}
+
+std::string SweepPlacement::describe(const std::vector<const sweeps::Sweep*>& all) const {
+  return std::string(all[0]->tiles() > 0 ? "in tiles" : "level by level") + ", on " +
+         (on_gpu ? "the GPU" : "the host");
+}
+
+PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement) {
+  MatInfo info;
+  std::string& obstacle = placement->obstacle;
+
+  PetscFunctionBegin;
+  PetscCall(MatGetInfo(block, MAT_LOCAL, &info));
+  *placement = {"", may_use_gpu(),
+                solvers_option() == SolversOption::always || uses_gpu_at_any_size(),
+                static_cast<std::int64_t>(info.nz_used)};
+  if (!std::is_same_v<PetscScalar, double>) {
+    obstacle = "sptc sweeps matrices of doubles only";
+  } else if (solvers_option() == SolversOption::never) {
+    obstacle = "-sptc_solvers is never";
+  } else if (!placement->is_forced && !may_use_gpu()) {
+    obstacle = "they gain only on a GPU";
+  } else if (placement->entries == 0 ||
+             (!placement->is_forced &&
+              (placement->entries < detail::least_entries_for_upload || !belongs_on_gpu(block)))) {
+    obstacle = "the matrix is too small for the GPU";
+  } else {
+    PetscCall(try_to_start(placement->on_gpu, &obstacle));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode find_inodes(Mat block, std::vector<std::int32_t>* starts) {
+  PetscInt count = 0;
+  PetscInt* sizes = nullptr;
+
+  PetscFunctionBegin;
+  starts->clear();
+  PetscCall(MatInodeGetInodeSizes(block, &count, &sizes, nullptr));
+  if (sizes == nullptr || count == 0) PetscFunctionReturn(PETSC_SUCCESS);
+  // Later versions of PETSc give the starts.
+  if (sizes[0] == 0) {
+    starts->assign(sizes, sizes + count + 1);
+  } else {
+    starts->resize(count + 1);
+    std::partial_sum(sizes, sizes + count, starts->begin() + 1);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+sweeps::Nodes nodes_for_sweeps(const detail::Space& space, const detail::Pattern& pattern,
+                               const std::vector<std::int32_t>& starts) {
+  if (!sweeps::can_be_swept(space, pattern))
+    throw std::invalid_argument("a row has no diagonal entry");
+  return starts.empty() ? sweeps::Nodes() : sweeps::Nodes(space, starts);
+}
+
+PetscErrorCode sweep_vectors(const SweepPlacement& placement, Vec b, Vec x, bool reads_x, bool* fit,
+                             const std::function<void(const double*, double*)>& body) {
+  PetscFunctionBegin;
+  *fit = true;
+  if (placement.on_gpu) PetscCall(reserve_on_gpu({b, x}, fit));
+  if (!*fit) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(with_arrays(placement.on_gpu, b, reads_x ? x : nullptr, x, [&](const Arrays& arrays) {
+    return during(Event::sweep, [&] {
+      return logged(placement.on_gpu, [&] {
+        body(reinterpret_cast<const double*>(arrays.x), reinterpret_cast<double*>(arrays.y));
+        if (!is_real_gpu(placement.on_gpu)) detail::wait_for(space_of(false));
+      });
+    });
+  }));
+  PetscCall(log_flops(placement.on_gpu, 2.0 * static_cast<double>(placement.entries)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+}  // namespace sptc::plugin

@@ -1,0 +1,42 @@
+// Whether the sweeps over a sequential matrix are sptc's, and where. Each rank decides for itself.
+#pragma once
+
+#include <sptc/sweeps/sweep.hpp>
+
+#include "aij/operator.hpp"
+
+namespace sptc::plugin {
+
+namespace sweeps = detail::sweeps;
+
+struct SweepPlacement {
+  /// Empty if sptc is to try.
+  std::string obstacle;
+  bool on_gpu = false;
+  /// Whether they are taken even where the host would be faster.
+  bool is_forced = false;
+  std::int64_t entries = 0;
+
+  detail::Place place() const { return {space_of(on_gpu)}; }
+  sweeps::Limits limits() const;
+  /// Throws unless these would be faster than the host's.
+  void require_gain(const std::vector<const sweeps::Sweep*>& all) const;
+  /// For the summary.
+  std::string describe(const std::vector<const sweeps::Sweep*>& all) const;
+};
+
+PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement);
+
+/// Where each of the matrix's inodes begins, and then its count of rows; empty if it has none.
+PetscErrorCode find_inodes(Mat block, std::vector<std::int32_t>* starts);
+
+/// Checks the pattern, and throws if it has no sweeps.
+sweeps::Nodes nodes_for_sweeps(const detail::Space& space, const detail::Pattern& pattern,
+                               const std::vector<std::int32_t>& starts);
+
+/// Lends b and x to the body, as doubles, which may throw. If the GPU has no room for them, it says
+/// so instead.
+PetscErrorCode sweep_vectors(const SweepPlacement& placement, Vec b, Vec x, bool reads_x, bool* fit,
+                             const std::function<void(const double*, double*)>& body);
+
+}  // namespace sptc::plugin

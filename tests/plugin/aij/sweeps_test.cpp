@@ -1,0 +1,168 @@
+// SOR, ILU(0) and ICC(0) give what aij's do.
+#include "plugin/support.hpp"
+
+namespace test {
+namespace {
+
+using Setting = std::function<void(Mat)>;
+
+/// With a dominant diagonal, unless the shift takes that away.
+OwnedMat swept_matrix(const char* type, int block, double shift = 0) {
+  OwnedMat A = make_mat(type, in_blocks(laplacian(9, 8), block));
+  OK(MatShift(A, 8.0 * block + shift));
+  return A;
+}
+
+/// What the preconditioner of these options makes of a vector, and its transpose too if it has one.
+Vector preconditioned(Mat A, const std::string& text, const Setting& change = nullptr) {
+  const ScopedOptions options("-sptc_solvers always " + text);
+  Owned<PC, PCDestroy> pc;
+  PetscInt rows = 0;
+  Vector all;
+  OK(MatGetSize(A, &rows, nullptr));
+  OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetFromOptions(pc));
+  for (int round = 0; round < 2; ++round) {
+    if (round == 1) change ? change(A) : void(MatShift(A, 0.25));
+    OK(PCSetUp(pc));
+    OK(PCSetUpOnBlocks(pc));
+    for (const auto apply : {PCApply, PCApplyTranspose}) {
+      if (apply == PCApplyTranspose && text.find("sor") != std::string::npos) continue;
+      const OwnedVec x = right_vec(A, {});
+      OK(apply(pc, left_vec(A, random_vector(rows)), x));
+      for (const double value : gathered(x)) all.push_back(value);
+    }
+  }
+  return all;
+}
+
+void expect_close(const Vector& ours, const Vector& stock) {
+  double largest = 0;
+  for (const double value : stock) largest = std::max(largest, std::fabs(value));
+  EXPECT_THAT(ours, testing::Pointwise(testing::DoubleNear(1e-9 * largest), stock));
+}
+
+void expect_swept_alike(const std::function<OwnedMat(const char*)>& make, const std::string& text,
+                        const Setting& change = nullptr) {
+  SCOPED_TRACE(text);
+  const int before = count_of_event("SptcSweep");
+  expect_close(preconditioned(make(MATAIJSPTC), text, change),
+               preconditioned(make(MATAIJ), text, change));
+  EXPECT_GE(count_of_event("SptcSweep"), before + 2);
+}
+
+TEST(Sweeps, SorIsAijs) {
+  const ScopedOptions options("-sptc_solvers always");
+  for (const int block : {1, 2, 3, 6}) {
+    for (const MatSORType direction :
+         {SOR_LOCAL_FORWARD_SWEEP, SOR_LOCAL_BACKWARD_SWEEP, SOR_LOCAL_SYMMETRIC_SWEEP}) {
+      for (const auto& [omega, shift, outer, inner] :
+           {std::tuple(1.0, 0.0, 1, 1), {1.0, 0.0, 2, 2}, {1.3, 0.0, 1, 1}, {0.8, 0.5, 3, 2}}) {
+        for (const int guess : {0, int{SOR_ZERO_INITIAL_GUESS}}) {
+          const int before = count_of_event("SptcSweep");
+          std::vector<Vector> results;
+          for (const char* type : {MATAIJSPTC, MATAIJ}) {
+            const OwnedMat A = swept_matrix(type, block);
+            const OwnedVec x = right_vec(A, random_vector(72 * block, 2));
+            if (guess != 0) OK(VecZeroEntries(x));
+            OK(MatSOR(A, left_vec(A, random_vector(72 * block)), omega,
+                      MatSORType(direction | guess), shift, outer, inner, x));
+            results.push_back(gathered(x));
+          }
+          SCOPED_TRACE(testing::PrintToString(std::tuple(block, direction, omega, outer, guess)));
+          expect_close(results[0], results[1]);
+          EXPECT_GT(count_of_event("SptcSweep"), before);
+        }
+      }
+    }
+  }
+}
+
+TEST(Sweeps, SorFollowsTheMatrixAndItsInodes) {
+  const auto blocked = [](const char* type) { return swept_matrix(type, 3); };
+  expect_swept_alike(blocked, "-pc_type sor");
+  expect_swept_alike(blocked, "-pc_type sor",
+                     [](Mat A) { OK(MatSetOption(A, MAT_USE_INODES, PETSC_FALSE)); });
+  // aij keeps the sizes of its old blocks when an entry splits an inode, so it starts afresh here.
+  const auto split = [](Mat A) {
+    if (PetscGlobalRank == 0) OK(MatSetValue(A, 1, 50, 0.5, INSERT_VALUES));
+    assemble(A);
+  };
+  const OwnedMat stock = blocked(MATAIJ);
+  split(stock);
+  const Vector ours = preconditioned(blocked(MATAIJSPTC), "-pc_type sor", split);
+  const Vector expected = preconditioned(stock, "-pc_type sor");
+  expect_close({ours.begin() + 216, ours.end()}, {expected.begin(), expected.begin() + 216});
+}
+
+TEST(Sweeps, IncompleteFactorsAreAijs) {
+  for (const int block : {1, 3, 7}) {
+    for (const char* text :
+         {"-pc_type bjacobi", "-pc_type bjacobi -sub_pc_type icc", "-pc_type asm -sub_pc_type ilu",
+          "-pc_type bjacobi -pc_bjacobi_local_blocks 2"})
+      expect_swept_alike([&](const char* type) { return swept_matrix(type, block); }, text);
+  }
+}
+
+TEST(Sweeps, ShiftsAreAijs) {
+  const auto indefinite = [](const char* type) { return swept_matrix(type, 1, -7.7); };
+  for (const char* text : {"icc", "ilu -sub_pc_factor_shift_type positive_definite",
+                           "ilu -sub_pc_factor_shift_type nonzero -sub_pc_factor_zeropivot 0.2 "
+                           "-sub_pc_factor_shift_amount 0.01",
+                           "ilu -sub_pc_factor_shift_type inblocks -sub_pc_factor_zeropivot 0.5 "
+                           "-sub_pc_factor_shift_amount 3"})
+    expect_swept_alike(indefinite, std::string("-pc_type bjacobi -sub_pc_type ") + text);
+}
+
+TEST(Sweeps, ZeroPivotsAreReportedAsByAij) {
+  for (const char* text : {"-pc_type bjacobi", "-pc_type sor"}) {
+    const ScopedOptions options(std::string("-sptc_solvers always ") + text);
+    std::vector<std::vector<KSPConvergedReason>> reasons(2);
+    for (const bool ours : {false, true}) {
+      const OwnedMat A = make_mat(ours ? MATAIJSPTC : MATAIJ, in_blocks(laplacian(5, 4), 2));
+      Owned<KSP, KSPDestroy> ksp;
+      OK(MatScale(A, 0));
+      OK(KSPCreate(PETSC_COMM_WORLD, ksp.out()));
+      OK(KSPSetFromOptions(ksp));
+      for (int round = 0; round < (text[9] == 'b' ? 2 : 1); ++round) {
+        OK(KSPSetOperators(ksp, A, A));
+        OK(KSPSolve(ksp, left_vec(A, ramp(40)), right_vec(A, {})));
+        OK(KSPGetConvergedReason(ksp, &reasons[ours ? 1 : 0].emplace_back()));
+        OK(MatShift(A, 2));
+      }
+    }
+    EXPECT_LT(reasons[1][0], 0);
+    EXPECT_EQ(reasons[1], reasons[0]);
+  }
+}
+
+TEST(Sweeps, FactorsAnswerWhatOnlyPetscsCan) {
+  const ScopedOptions options("-sptc_solvers always");
+  std::vector<Vector> halves;
+  for (const char* type : {MATAIJSPTC, MATAIJ}) {
+    const OwnedMat A = make_mat(type, laplacian(6, 5), PETSC_COMM_SELF);
+    const OwnedVec x = right_vec(A, {});
+    Owned<PC, PCDestroy> pc;
+    OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+    OK(PCSetType(pc, PCICC));
+    OK(PCSetOperators(pc, A, A));
+    OK(PCSetUp(pc));
+    OK(PCApplySymmetricLeft(pc, left_vec(A, ramp(30)), x));
+    halves.push_back(gathered(x));
+  }
+  expect_close(halves[0], halves[1]);
+}
+
+TEST(Sweeps, FillIsLeftToPetsc) {
+  const int before = count_of_event("SptcSweep");
+  for (const char* text : {"-sub_pc_factor_levels 1", "-sub_pc_factor_mat_ordering_type rcm"}) {
+    const std::string all = std::string("-pc_type bjacobi ") + text;
+    expect_close(preconditioned(swept_matrix(MATAIJSPTC, 2), all),
+                 preconditioned(swept_matrix(MATAIJ, 2), all));
+  }
+  EXPECT_EQ(count_of_event("SptcSweep"), before);
+}
+
+}  // namespace
+}  // namespace test
