@@ -25,6 +25,10 @@ bench() {
   expect '^AA-reuse,"small.mtx",file,3,3,5,' r.csv
   expect '^PtAP +block +1 '
 
+  "$build/bin/sptc-bench" sweep block:cube:0 variable:7:9 --csv r.csv >out
+  expect '^solve,"variable:7:9",variable,729,729,2673,' r.csv
+  expect '^analysis +block +1 '
+
   "$build/bin/sptc-bench" spmm small.mtx block:cube:0 --method rows,matched --precision f16 --n 3 --csv r.csv >out
   expect '^spmm,"small.mtx",file,3,3,5,3,right,f16,matched,matched,[^,]*,[0-9.e-]+,.*sparse tensor cores' r.csv
   "$build/bin/sptc-bench" spmm small.mtx --method tiles,auto --reorder >out

@@ -31,6 +31,8 @@ struct SpgemmSettings : SpmvSettings {
   double seconds = 0;
 };
 
+struct SweepSettings : SpmvSettings {};
+
 struct StencilSettings : Settings {
   int steps = 0;
   std::string fusion;
@@ -51,6 +53,7 @@ struct HaloSettings {
 int run(const SpmvSettings& settings);
 int run(const SpmmSettings& settings);
 int run(const SpgemmSettings& settings);
+int run(const SweepSettings& settings);
 int run(const StencilSettings& settings);
 int run(const HaloSettings& settings);
 

@@ -130,6 +130,7 @@ std::vector<std::string> suite(const std::vector<std::string>& folders, Use use)
   std::vector<std::string> meshes;
   for (const fs::path& file : files) {
     if (file.extension() == ".msh") meshes.push_back(file);
+    if (use == Use::swept) continue;
     if (file.extension() != ".mtx" && file.stem().extension() != ".mtx") continue;
     if (is_complex(file)) {
       std::cerr << "leaving out " << file.string() << ", which is complex\n";
@@ -139,6 +140,15 @@ std::vector<std::string> suite(const std::vector<std::string>& folders, Use use)
     }
   }
   if (meshes.empty()) meshes.emplace_back("cube");
+  if (use == Use::swept) {
+    names = {"constant:7:161", "constant:5:2048", "constant:27:100", "variable:7:161",
+             "variable:27:100"};
+    meshes.resize(std::min<std::size_t>(meshes.size(), 2));
+    names.insert(names.end(), {"block:" + meshes.front(), "block:" + meshes.back() + ":rcm"});
+    for (const std::string& mesh : meshes)
+      names.insert(names.end(), {"mesh:" + mesh, "mesh:" + mesh + ":rcm"});
+    return names;
+  }
   if (use == Use::squared) {
     std::vector<std::string> first{"constant:5:2048", "variable:7:128", "constant:27:72",
                                    "rmat:15"};

@@ -115,11 +115,13 @@ int run_command(int argc, char** argv) {
   SpmvSettings spmv;
   SpmmSettings spmm;
   SpgemmSettings spgemm;
+  SweepSettings sweep;
   StencilSettings stencil;
   HaloSettings halo;
   declare_options(*app.add_subcommand("spmv", "A sparse matrix times one vector"), spmv);
   declare_options(*app.add_subcommand("spmm", "A sparse matrix times several vectors"), spmm);
   declare_options(*app.add_subcommand("spgemm", "A A and multigrid's P^T A P, in fp64"), spgemm);
+  declare_matrix_options(*app.add_subcommand("sweep", "A lower triangular solve, in fp64"), sweep);
   declare_options(*app.add_subcommand("stencil", "A stencil on a grid"), stencil);
   declare_options(*app.add_subcommand("halo", "Packing and unpacking a stencil's halo"), halo);
   app.require_subcommand(1);
@@ -127,6 +129,7 @@ int run_command(int argc, char** argv) {
   if (app.got_subcommand("halo")) return run(halo) == 0 ? 0 : 1;
   if (app.got_subcommand("spmm")) return run(spmm) == 0 ? 0 : 1;
   if (app.got_subcommand("spgemm")) return run(spgemm) == 0 ? 0 : 1;
+  if (app.got_subcommand("sweep")) return run(sweep) == 0 ? 0 : 1;
   return (app.got_subcommand("spmv") ? run(spmv) : run(stencil)) == 0 ? 0 : 1;
 }
 

@@ -1,4 +1,4 @@
-// sptc-bench spmv, spmm and spgemm: the loop over their inputs.
+// sptc-bench spmv, spmm, spgemm and sweep: the loop over their inputs.
 #include <Kokkos_Core.hpp>
 #include <cmath>
 #include <deque>
@@ -14,6 +14,7 @@
 #include "spgemm.hpp"
 #include "spmm.hpp"
 #include "spmv.hpp"
+#include "sweep.hpp"
 
 namespace bench {
 namespace {
@@ -158,6 +159,16 @@ int run(const SpgemmSettings& s) {
                     if (!std::exchange(is_warm, true)) warm_up_spgemm();
                     time_spgemm(input, matrix, log);
                   });
+}
+
+int run(const SweepSettings& s) {
+  std::vector<Input> inputs = select_inputs(s, Use::swept);
+  for (Input& input : inputs) input.make = [whole = input.make] { return lower_triangle(whole()); };
+  bool is_warm = false;
+  return time_all(s, inputs, sweep_table, [&](const Input& input, const Matrix& lower, Log& log) {
+    if (!std::exchange(is_warm, true)) warm_up_sweep();
+    time_sweep(input, lower, log);
+  });
 }
 
 }  // namespace bench

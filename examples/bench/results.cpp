@@ -76,20 +76,20 @@ void write_spmm(std::ostream& out, const Result& r) {
 
 double work_share(const Result& r) { return static_cast<double>(r.report.extra_bytes) / r.bytes; }
 
-void write_spgemm(std::ostream& out, const Result& r) {
+void write_with_work(std::ostream& out, const Result& r) {
   out << padded(r.operation, 11) << fixed(r.time_s * 1e3, 3, 10) << fixed(r.baseline_s * 1e3, 3, 13)
       << fixed(r.speedup(), 2, 8) << fixed(work_share(r), 2, 6) << "  " << r.input
       << (r.details.empty() ? "" : "\n    ") << r.details << std::endl;
 }
 
 /// An input on which the rival failed counts only for the work space.
-void write_spgemm_means(std::ostream& out, const std::vector<Result>& results) {
+void write_means_with_work(std::ostream& out, const std::vector<Result>& results) {
   std::map<std::string, std::vector<const Result*>> groups;
   for (const Result& r : results)
     groups[padded(r.operation, 11) + padded(r.matrix_class, 12)].push_back(&r);
   if (results.empty()) return;
   out << "\nGeometric means of the speedup over cuSPARSE, on " << results[0].report.device
-      << "\nproduct    class       inputs no rival   mean  least most work\n";
+      << "\noperation  class       inputs no rival   mean  least most work\n";
   for (const auto& [label, group] : groups) {
     std::vector<const Result*> compared;
     double least = 0;
@@ -137,7 +137,12 @@ const Table spgemm_table{
     "Work is sptc's peak work space over the memory of the factors and the result. Each of\n"
     "cuSPARSE's algorithms is shown with the milliseconds of its first product and of reuse.\n"
     "product       time/ms  cuSPARSE/ms speedup  work  input\n",
-    write_spgemm, write_spgemm_means};
+    write_with_work, write_means_with_work};
+const Table sweep_table{
+    "Work is the memory that sptc keeps over that of the triangle. Each of sptc's two orders is\n"
+    "shown with the milliseconds of its analysis and of its solve. An analysis allocates.\n"
+    "operation     time/ms  cuSPARSE/ms speedup  work  input\n",
+    write_with_work, write_means_with_work};
 const Table stencil_table{
     "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
 

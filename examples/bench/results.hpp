@@ -53,6 +53,7 @@ struct Table {
 extern const Table spmv_table;
 extern const Table spmm_table;
 extern const Table spgemm_table;
+extern const Table sweep_table;
 extern const Table stencil_table;
 extern const Table halo_table;
 
