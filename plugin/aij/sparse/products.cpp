@@ -230,6 +230,7 @@ PetscErrorCode why_petsc_has_product(const ProductCall& call, Mat result, std::s
   if (!is_forced && !may_use_gpu()) *obstacle = "they gain only on a GPU";
   if (object(result)->type_name != nullptr && (family_of(result) == nullptr || is_guest(result)))
     *obstacle = "the result has another type";
+  if (result->force_diagonals == PETSC_TRUE) *obstacle = "the result is to have a whole diagonal";
   if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
   for (std::size_t i = 0; i < factors.size(); ++i) {
     PetscCall(MatGetInfo(factors[i].first, MAT_GLOBAL_SUM, &info));
