@@ -30,8 +30,8 @@ auto matrix_facts(Mat A) {
   return std::tuple(std::string(reinterpret_cast<PetscObject>(A)->type_name), layout_facts(A->rmap),
                     layout_facts(A->cmap), info.nz_used, info.nz_allocated, info.nz_unneeded,
                     info.mallocs, A->num_ass, A->assembled, A->was_assembled, A->ops->load,
-                    A->ops->sor, A->ops->getrowij, A->ops->setvalues, A->ops->setup, da,
-                    stencil.dim, std::vector(stencil.dims, stencil.dims + 4),
+                    A->ops->getrowij, A->ops->setvalues, A->ops->setup, da, stencil.dim,
+                    std::vector(stencil.dims, stencil.dims + 4),
                     std::vector(stencil.starts, stencil.starts + 4));
 }
 
