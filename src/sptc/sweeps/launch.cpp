@@ -158,17 +158,29 @@ struct SubstitutionKernel {
     if (stores) warp::publish(task.x + row, sweeps::as_result(sum));
   }
 
+  static constexpr int slice_words = sizeof(sweeps::Slice) / sizeof(std::int32_t);
+  using SliceWords = Array<std::int32_t, slice_words>;
+
+  /// A slice is loaded one turn early. Spread over the lanes, it takes a single register meanwhile.
+  SPTC_WARP std::int32_t word_of(std::uint32_t slice, std::uint32_t end) const {
+    if (slice >= end) return 0;
+    return warp::read<std::int32_t>(reinterpret_cast<const std::int32_t*>(task.slices + slice) +
+                                    warp::lane() % slice_words);
+  }
+
   SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
     const std::uint32_t tile = ticket_of_block(task.ticket, shared);
-    const std::int64_t end = task.first_slices[tile + 1];
-    std::int64_t next = task.first_slices[tile] + warp::thread() / mma::warp_size;
-    if (next >= end) return;
-    for (sweeps::Slice slice = task.slices[next];;) {
+    const auto end = static_cast<std::uint32_t>(task.first_slices[tile + 1]);
+    auto next =
+        static_cast<std::uint32_t>(task.first_slices[tile]) + warp::thread() / mma::warp_size;
+    for (std::int32_t word = word_of(next, end); next < end;) {
+      SliceWords words;
+      SPTC_UNROLL
+      for (int k = 0; k < slice_words; ++k) words[k] = warp::shuffle(word, k);
       next += sweeps::warps_of_tile;
-      const sweeps::Slice following = task.slices[smaller(next, end - 1)];
-      solve(slice, static_cast<std::uint32_t*>(shared) + 1, static_cast<double*>(shared) + 1);
-      if (next >= end) return;
-      slice = following;
+      word = word_of(next, end);
+      solve(bit_cast<sweeps::Slice>(words), static_cast<std::uint32_t*>(shared) + 1,
+            static_cast<double*>(shared) + 1);
     }
   }
 };
