@@ -143,10 +143,12 @@ std::vector<std::string> suite(const std::vector<std::string>& folders, Use use)
   if (use == Use::swept) {
     names = {"constant:7:161", "constant:5:2048", "constant:27:100", "variable:7:161",
              "variable:27:100"};
-    meshes.resize(std::min<std::size_t>(meshes.size(), 2));
-    names.insert(names.end(), {"block:" + meshes.front(), "block:" + meshes.back() + ":rcm"});
-    for (const std::string& mesh : meshes)
-      names.insert(names.end(), {"mesh:" + mesh, "mesh:" + mesh + ":rcm"});
+    // Those that take longest to make come last.
+    const std::string& first = meshes.front();
+    const std::string& second = meshes[1 % meshes.size()];
+    names.insert(names.end(),
+                 {"mesh:" + second + ":2", "mesh:" + second + ":2:rcm", "block:" + first,
+                  "block:" + second + ":rcm", "mesh:" + first, "mesh:" + first + ":rcm"});
     return names;
   }
   if (use == Use::squared) {
