@@ -98,6 +98,7 @@ add_library(sptc SHARED
   sptc/product/methods.cpp
   sptc/product/plan.cpp
   sptc/product/spgemm_state.cpp
+  sptc/product/sweep_state.cpp
   sptc/sparse/coo_sums.cpp
   sptc/sparse/oriented.cpp
   sptc/sparse/pattern_hash.cpp

@@ -66,7 +66,7 @@ add_executable(sptc-stencil-tests
 target_link_libraries(sptc-stencil-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-stencil-tests)
 
-add_executable(sptc-sweep-tests support/kokkos_main.cpp sweeps/sweeps_test.cpp)
+add_executable(sptc-sweep-tests support/kokkos_main.cpp sweeps/handle_test.cpp sweeps/sweeps_test.cpp)
 target_link_libraries(sptc-sweep-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-sweep-tests)
 

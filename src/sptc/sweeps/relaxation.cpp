@@ -28,17 +28,17 @@ double Relaxation::take_values(const Space& space, const Csr& a, double omega, d
   return inverses.least_pivot();
 }
 
-std::vector<const Sweep*> Relaxation::sweeps() const {
+std::vector<const Sweep*> Relaxation::sweeps(Directions only) const {
   std::vector<const Sweep*> all;
-  if (forward_) all.push_back(&*forward_);
-  if (backward_) all.push_back(&*backward_);
+  if (forward_ && only.forward) all.push_back(&*forward_);
+  if (backward_ && only.backward) all.push_back(&*backward_);
   return all;
 }
 
 /// The iterate goes to and fro between x and the other array, so as to end in x.
 void Relaxation::relax(const Place& place, const Csr& a, const double* b, double* x, bool from_zero,
-                       std::int64_t iterations) const {
-  const std::vector<const Sweep*> halves = sweeps();
+                       std::int64_t iterations, Directions only) const {
+  const std::vector<const Sweep*> halves = sweeps(only);
   const auto count = iterations * static_cast<std::int64_t>(halves.size());
   const auto result_of = [&](std::int64_t half) {
     return (count - half) % 2 == 1 ? x : other_.data();

@@ -23,12 +23,12 @@ class Relaxation {
   /// divided. Returns the smallest magnitude of a pivot, which is zero if one is not finite.
   double take_values(const Space& space, const Csr& a, double omega, double shift);
   /// On the matrix whose values it took; that is not read in a single iteration from zero. It
-  /// allocates nothing, and does not wait.
+  /// allocates nothing, and does not wait. Of its directions it takes `only` some.
   void relax(const Place& place, const Csr& a, const double* b, double* x, bool from_zero,
-             std::int64_t iterations) const;
+             std::int64_t iterations, Directions only = {}) const;
 
   /// Those that it has, in their order.
-  std::vector<const Sweep*> sweeps() const;
+  std::vector<const Sweep*> sweeps(Directions only = {}) const;
 
  private:
   Nodes nodes_;
