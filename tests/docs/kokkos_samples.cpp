@@ -6,6 +6,7 @@
 #include <sptc/spgemm.hpp>
 #include <sptc/spmv.hpp>
 #include <sptc/stencil.hpp>
+#include <sptc/sweeps.hpp>
 #ifdef SPTC_WITH_HALO
 #include <sptc/halo.hpp>
 #endif
@@ -22,12 +23,16 @@ void multiply(const Exec& exec, double alpha, const Matrix& A, const Line& x, do
 #include "kokkos-1.inc"
 }
 
-void multiply(const Exec& exec, const Matrix& A, const Matrix& B, const Matrix& P){
+void multiply(const Exec& exec, const Matrix& A, const Matrix& B, const Matrix& P) {
 #include "kokkos-2.inc"
 }
 
-Matrix read() {
+void sweep(const Exec& exec, const Matrix& A, const Line& b, const Line& x){
 #include "kokkos-3.inc"
+}
+
+Matrix read() {
+#include "kokkos-4.inc"
   return A;  // NOLINT(performance-no-automatic-move)
 }
 
