@@ -105,6 +105,7 @@ add_library(sptc SHARED
   sptc/sparse/rank_rows.cpp
   sptc/sparse/ranks.cpp
   sptc/sparse/source.cpp
+  sptc/sparse/kronecker.cpp
   sptc/sparse/transpose.cpp
   sptc/spgemm.cpp
   sptc/spgemm/chain.cpp

@@ -9,16 +9,16 @@ PetscErrorCode multiply_across_ranks(GhostRows& ghosts, detail::multigrid::WorkM
     if (ghosts.count() == 0) return PetscErrorCode{PETSC_SUCCESS};
     return logged(on_gpu, [&] { thin.apply(space_of(on_gpu), with); });
   };
-  void* values = ghosts.ghosts().data;
+  const auto [values, strides] = ghosts.ghosts();
 
   PetscFunctionBegin;
   if (transposed) {
     PetscCall(multiply({operands.alpha, operands.x, 0, nullptr, values}));
-    PetscCall(ghosts.add_to_owners({operands.y}, diagonal_product));
+    PetscCall(ghosts.add_to_owners({operands.y, strides}, diagonal_product));
   } else {
     detail::Operands rest = operands;
     rest.x = values;
-    PetscCall(ghosts.fetch({const_cast<void*>(operands.x)}, diagonal_product));
+    PetscCall(ghosts.fetch({const_cast<void*>(operands.x), strides}, diagonal_product));
     PetscCall(multiply(rest));
   }
   PetscFunctionReturn(PETSC_SUCCESS);

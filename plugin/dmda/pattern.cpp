@@ -152,7 +152,8 @@ PetscErrorCode offer_pattern(Mat A) {
   if (request.da->prealloc_skip || is_guest(A) || A->preallocated || drops_zeros)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(read_subdomain(request.da, &part));
-  if (PetscDefined(HAVE_DEVICE)) PetscCall(MatBoundToCPU(A, &is_bound));
+  // Every new matrix counts as bound to the CPU. Only one that the DM has bound passes that on.
+  PetscCall(MatGetBindingPropagates(A, &is_bound));
   if (part && !is_bound)
     PetscCall(guarded([&] { rows = pattern_rows(*part, *static_cast<DM_DA*>(request.da->data)); }));
   PetscCall(GridWriter::prepare(object(A), std::move(rows), &request.writer));

@@ -1,6 +1,7 @@
 #include "pc/level_product.hpp"
 
 #include <sptc/multigrid/report.hpp>
+#include <sptc/sparse/kronecker.hpp>
 
 #include "aij/aijsptc.hpp"
 #include "aij/block_arrays.hpp"
@@ -15,6 +16,19 @@ namespace sptc::plugin {
 using multigrid::Kernel;
 
 namespace {
+
+/// A DMDA with several fields interpolates by a maij matrix, which applies one matrix to each.
+/// Gives that one, or else the matrix itself.
+PetscErrorCode get_matrix_of_field(Mat A, Mat* of_field) {
+  PetscBool is_maij = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *of_field = A;
+  if (A != nullptr)
+    PetscCall(PetscObjectTypeCompareAny(object(A), &is_maij, MATSEQMAIJ, MATMPIMAIJ, ""));
+  if (is_maij) PetscCall(MatMAIJGetAIJ(A, of_field));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode is_copied(Mat A, bool on_gpu, bool* copied) {
   OperatorPtr op;
@@ -46,6 +60,7 @@ PetscErrorCode for_blocks(Mat A, const Body& body) {
 
 PetscErrorCode add_fingerprint(Mat A, Fingerprint* patterns, Fingerprint* values) {
   patterns->push_back(object(A)->id);
+  if (const PetscErrorCode status = get_matrix_of_field(A, &A)) return status;
   if (is_aijsptc(A)) {
     return for_blocks(A, [&](Mat block, const OperatorPtr& op) {
       patterns->insert(patterns->end(),
@@ -72,6 +87,7 @@ PetscErrorCode while_uploading(const std::vector<Mat>& matrices, bool on_gpu,
   PetscErrorCode status = PETSC_SUCCESS;
   for (Mat A : matrices) {
     bool copied = false;
+    if (status == PETSC_SUCCESS) status = get_matrix_of_field(A, &A);
     if (status == PETSC_SUCCESS && on_gpu) status = is_copied(A, true, &copied);
     if (copied && !is_guest(A) && !is_resident(A)) status = for_blocks(A, start);
   }
@@ -97,21 +113,25 @@ void LevelProduct::copy_resident(bool same_pattern, std::string* failure) {
   }
 }
 
-PetscErrorCode LevelProduct::copy_blocks(bool same_pattern, std::string* failure) {
+PetscErrorCode LevelProduct::copy_blocks(Mat of_field, int fields, bool same_pattern,
+                                         std::string* failure) {
   if (diagonal_.use_count() != 1) diagonal_ = std::make_shared<multigrid::WorkMatrix>();
   if (is_resident(matrix_)) {
     copy_resident(same_pattern, failure);
     return PETSC_SUCCESS;
   }
   entries_ = 0;
-  return for_blocks(matrix_, [&](Mat block, const OperatorPtr& op) {
-    const Kernel kernel = !op->off_diagonal || block == matrix_ ? Kernel::automatic
-                          : transposed_                         ? Kernel::csr
-                                                                : Kernel::csr_correction;
+  return for_blocks(of_field, [&](Mat block, const OperatorPtr& op) {
+    const Kernel kernel = !op->off_diagonal || block == of_field ? Kernel::automatic
+                          : transposed_                          ? Kernel::csr
+                                                                 : Kernel::csr_correction;
     multigrid::WorkMatrix& copy = kernel == Kernel::automatic ? *diagonal_ : off_diagonal_;
     return build_from_csr(block, *op, arrays_.on_gpu, failure, [&](const detail::Csr& csr) {
-      entries_ += static_cast<PetscLogDouble>(csr.pattern.entries);
-      copy.prepare(space_of(arrays_.on_gpu), csr, transposed_, kernel, storage_, same_pattern);
+      const detail::Space space = space_of(arrays_.on_gpu);
+      const detail::SharedCsr whole =
+          fields > 1 ? detail::for_each_field(space, csr, fields) : detail::SharedCsr(csr);
+      entries_ += static_cast<PetscLogDouble>(whole.pattern.entries);
+      copy.prepare(space, whole, transposed_, kernel, storage_, same_pattern);
     });
   });
 }
@@ -121,6 +141,7 @@ PetscErrorCode LevelProduct::prepare(Mat A, bool transposed, const CycleArrays& 
   Fingerprint patterns{transposed ? 1 : 0};
   Fingerprint values;
   const bool same_matrix = A == matrix_ && transposed == transposed_;
+  Mat of_field = nullptr;
 
   PetscFunctionBegin;
   PetscCall(PetscObjectReference(object(A)));
@@ -129,8 +150,10 @@ PetscErrorCode LevelProduct::prepare(Mat A, bool transposed, const CycleArrays& 
   transposed_ = transposed;
   arrays_ = arrays;
   const bool same_storage = std::exchange(storage_, storage) == storage;
-  if (!arrays.on_gpu || !has_rows_on_gpu(A)) PetscCall(bring_to_host(A));
-  PetscCall(is_copied(A, arrays.on_gpu, &own_));
+  PetscCall(get_matrix_of_field(A, &of_field));
+  const int fields = of_field != A ? static_cast<int>(A->rmap->bs) : 1;
+  if (!arrays.on_gpu || !has_rows_on_gpu(A)) PetscCall(bring_to_host(of_field));
+  PetscCall(is_copied(of_field, arrays.on_gpu, &own_));
   if (!own_) {
     release_memory();
     if (!same_matrix || Vec(x_) == nullptr)
@@ -139,13 +162,14 @@ PetscErrorCode LevelProduct::prepare(Mat A, bool transposed, const CycleArrays& 
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   Blocks blocks;
-  PetscCall(blocks_of(A, &blocks));
+  PetscCall(blocks_of(of_field, &blocks));
   parallel_ = blocks.off_diagonal != nullptr;
-  if (parallel_) PetscCall(ghosts_.follow(A));
-  if (parallel_) PetscCall(ghosts_.reserve(arrays.on_gpu, 1, arrays.arithmetic.bytes(), failure));
+  if (parallel_) PetscCall(ghosts_.follow(of_field));
+  if (parallel_)
+    PetscCall(ghosts_.reserve(arrays.on_gpu, fields, arrays.arithmetic.bytes(), failure));
   PetscCall(add_fingerprint(A, &patterns, &values));
   if (patterns != patterns_ || values != values_ || !same_storage)
-    PetscCall(copy_blocks(patterns == patterns_, failure));
+    PetscCall(copy_blocks(of_field, fields, patterns == patterns_, failure));
   patterns_ = std::move(patterns);
   values_ = std::move(values);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -18,8 +18,9 @@ PetscErrorCode add_fingerprint(Mat A, Fingerprint* patterns, Fingerprint* values
 PetscErrorCode while_uploading(const std::vector<Mat>& matrices, bool on_gpu,
                                const std::function<PetscErrorCode()>& body);
 
-/// An aijsptc matrix is copied into formats that do the update in the same kernel. Any other type,
-/// and a matrix with a method or precision of its own, is multiplied by PETSc.
+/// An aijsptc matrix, also inside a maij one, is copied into formats that do the update in the same
+/// kernel. Any other type, and a matrix with a method or precision of its own, is multiplied by
+/// PETSc.
 class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder {
  public:
   LevelProduct() = default;
@@ -35,7 +36,7 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
   void release_memory() override;
 
  private:
-  PetscErrorCode copy_blocks(bool same_pattern, std::string* failure);
+  PetscErrorCode copy_blocks(Mat of_field, int fields, bool same_pattern, std::string* failure);
   void copy_resident(bool same_pattern, std::string* failure);
   PetscErrorCode multiply(const detail::Space& space, const Operands& operands);
 

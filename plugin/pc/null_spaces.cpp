@@ -21,7 +21,9 @@ PetscErrorCode is_mapped_to_zero(Mat A, bool transposed, MatNullSpace space, Vec
 
   PetscFunctionBegin;
   PetscCall(MatCreateVecs(A, part.out(), image.out()));
-  PetscCall(VecSetRandom(part, nullptr));
+  // Random numbers come from the host, slowly.
+  const bool is_constant = space->n == 0 && space->remove == nullptr;
+  PetscCall(is_constant ? VecSet(part, 0.5) : VecSetRandom(part, nullptr));
   PetscCall(VecCopy(part, image));
   PetscCall(MatNullSpaceRemove(space, image));
   PetscCall(VecAXPY(part, -1, image));

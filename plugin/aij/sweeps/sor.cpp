@@ -27,6 +27,8 @@ struct SorCall {
   bool is_from_zero() const { return (flags & SOR_ZERO_INITIAL_GUESS) != 0; }
   /// Only then does aij take its inodes for blocks.
   bool is_gauss_seidel() const { return omega == 1 && shift == 0; }
+  /// With omega 1, a negative shift only tells aij to put up with zeros on the diagonal.
+  PetscReal shift_of_diagonal() const { return omega == 1 && shift < 0 ? 0 : shift; }
 };
 
 /// The sweeps of one kind, or why there are none.
@@ -74,7 +76,8 @@ PetscErrorCode prepare_sweeps(Mat A, Operator& op, const SorCall& call, bool has
                                   call.directions(), placement.limits());
           placement.require_gain(kept.relaxation->sweeps());
         }
-        const double least = kept.relaxation->take_values(place.space, csr, call.omega, call.shift);
+        const double least =
+            kept.relaxation->take_values(place.space, csr, call.omega, call.shift_of_diagonal());
         kept.has_bad_pivot = least <= (has_nodes ? 100 * PETSC_MACHINE_EPSILON : 0);
       }));
   if (!placement.obstacle.empty()) kept.relaxation.reset();

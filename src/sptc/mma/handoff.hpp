@@ -7,6 +7,7 @@
 //   count_up(word)              for the whole warp: adds one to a shared word, after its stores
 //   await_count(word, count)    for the whole warp: waits until it has reached that
 //   pause()                     for the whole warp, between two polls
+//   prefetch_near(address)      into the multiprocessor's own cache, ahead of a wait
 //
 // The emulator runs one thread block after another, so a block may wait only for earlier tickets.
 #pragma once
@@ -53,6 +54,10 @@ SPTC_WARP void await_count(const std::uint32_t* word, std::uint32_t count) {
 
 SPTC_WARP void pause() {}
 
+SPTC_WARP void prefetch_near(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" : : "l"(address));
+}
+
 }  // namespace sptc::detail::mma::gpu
 
 #else
@@ -70,6 +75,8 @@ template <class T>
 T poll(const T* address) {
   return *address;
 }
+
+inline void prefetch_near(const void* /*address*/) {}
 
 inline void count_up(std::uint32_t* word) {
   sync_warp();

@@ -104,20 +104,35 @@ struct SubstitutionKernel {
     return entries;
   }
 
+  /// The entries for which there are no registers wait in the multiprocessor's cache.
+  SPTC_WARP void prefetch_rest(const sweeps::Slice& slice) const {
+    const std::int64_t first = slice.first_entry + smaller(warp::lane(), slice.lanes() - 1);
+    const int steps = smaller(slice.far_steps + slice.near_steps, 8 * batch);
+    for (int step = batch; step < steps; ++step) {
+      if (step >= slice.far_steps && step < slice.far_steps + batch) continue;
+      const int offset = step * slice.lanes();
+      warp::prefetch_near(task.indices + first + offset);
+      warp::prefetch_near(task.values + first + offset);
+    }
+  }
+
   SPTC_WARP double far_sum(const Entries& entries) const {
     Array<double, batch> x{};
     SPTC_UNROLL
     for (int k = 0; k < batch; ++k) x[k] = entries.indices[k] >= 0 ? sweeps::awaited_value() : 0;
     while (true) {
-      bool waits = false;
+      std::int32_t missing = -1;
       SPTC_UNROLL
       for (int k = 0; k < batch; ++k) {
         if (is_awaited(x[k])) x[k] = warp::poll(task.x + entries.indices[k]);
       }
       SPTC_UNROLL
-      for (int k = 0; k < batch; ++k) waits = waits || is_awaited(x[k]);
-      if (warp::ballot(waits) == 0) return dot(entries, x);
-      warp::pause();
+      for (int k = 0; k < batch; ++k) missing = is_awaited(x[k]) ? entries.indices[k] : missing;
+      const std::uint32_t waiting = warp::ballot(missing >= 0);
+      if (waiting == 0) return dot(entries, x);
+      // A warp watches a single unknown, or the polls of all warps would choke the cache.
+      const double* watched = task.x + warp::shuffle(missing, warp::lowest_bit(waiting));
+      while (warp::ballot(is_awaited(warp::poll(watched))) != 0) warp::pause();
     }
   }
 
@@ -143,6 +158,7 @@ struct SubstitutionKernel {
     const Entries far = entries_of(slice, 0, slice.far_steps);
     const Entries near = entries_of(slice, slice.far_steps, steps);
     const double b = stores ? warp::load(task.b + row) : 0;
+    prefetch_rest(slice);
     double sum = slice.far_steps > 0 ? far_sum(far) : 0;
     for (int step = batch; step < slice.far_steps; step += batch)
       sum += far_sum(entries_of(slice, step, slice.far_steps));

@@ -7,9 +7,9 @@ namespace {
 
 // Times on an H100: of a hand-off between thread blocks, of one within a block, and for which a
 // slice takes up its multiprocessor.
-constexpr double far_handoff = 0.9e-6;
-constexpr double near_handoff = 0.15e-6;
-constexpr double slice_seconds = 0.06e-6;
+constexpr double far_handoff = 1.3e-6;
+constexpr double near_handoff = 0.25e-6;
+constexpr double slice_seconds = 0.14e-6;
 
 /// The emulator has as many as a large GPU, so that its tiles are alike.
 int multiprocessors_of([[maybe_unused]] const Space& space) {

@@ -57,8 +57,11 @@ TEST(Sweeps, SorIsAijs) {
   for (const int block : {1, 2, 3, 6}) {
     for (const MatSORType direction :
          {SOR_LOCAL_FORWARD_SWEEP, SOR_LOCAL_BACKWARD_SWEEP, SOR_LOCAL_SYMMETRIC_SWEEP}) {
-      for (const auto& [omega, shift, outer, inner] :
-           {std::tuple(1.0, 0.0, 1, 1), {1.0, 0.0, 2, 2}, {1.3, 0.0, 1, 1}, {0.8, 0.5, 3, 2}}) {
+      for (const auto& [omega, shift, outer, inner] : {std::tuple(1.0, 0.0, 1, 1),
+                                                       {1.0, 0.0, 2, 2},
+                                                       {1.0, -0.5, 1, 1},
+                                                       {1.3, 0.0, 1, 1},
+                                                       {0.8, 0.5, 3, 2}}) {
         for (const int guess : {0, int{SOR_ZERO_INITIAL_GUESS}}) {
           const int before = count_of_event("SptcSweep");
           std::vector<Vector> results;
@@ -91,8 +94,12 @@ TEST(Sweeps, SorFollowsTheMatrixAndItsInodes) {
   };
   const OwnedMat stock = blocked(MATAIJ);
   split(stock);
+  OwnedMat transposed;
+  OwnedMat afresh;
+  OK(MatTranspose(stock, MAT_INITIAL_MATRIX, transposed.out()));
+  OK(MatTranspose(transposed, MAT_INITIAL_MATRIX, afresh.out()));
   const Vector ours = preconditioned(blocked(MATAIJSPTC), "-pc_type sor", split);
-  const Vector expected = preconditioned(stock, "-pc_type sor");
+  const Vector expected = preconditioned(afresh, "-pc_type sor");
   expect_close({ours.begin() + 216, ours.end()}, {expected.begin(), expected.begin() + 216});
 }
 

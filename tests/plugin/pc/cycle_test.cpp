@@ -191,6 +191,20 @@ TEST(Cycle, TakesOtherTypesAndForcedMethodsThroughMatMult) {
   }
 }
 
+TEST(Cycle, InterpolatesSeveralFieldsItself) {
+  Equation e = rippled();
+  e.fields = 3;
+  Problem problem(e, mg);
+  EXPECT_LT(problem.deviation(), round_off);
+  EXPECT_THAT(problem.view(), Not(HasSubstr("MatMult")));
+  Mat interpolation = nullptr;
+  OK(PCMGGetInterpolation(problem.pc(), 3, &interpolation));
+  OK(MatMAIJGetAIJ(interpolation, &interpolation));
+  OK(MatScale(interpolation, 0.5));
+  EXPECT_LT(problem.deviation(), round_off);
+  EXPECT_THAT(problem.view(), HasSubstr("the cycle is fused"));
+}
+
 TEST(Cycle, TakesHostVectors) {
   Problem problem(rippled(), gamg);
   PetscInt size = 0;
