@@ -45,6 +45,8 @@ add_library(sptc_petsc SHARED
   pc/gamg/spectrum.cpp
   pc/hierarchy.cpp
   pc/jacobi.cpp
+  pc/block_jacobi.cpp
+  pc/point_blocks.cpp
   pc/level_product.cpp
   pc/level_smoother.cpp
   pc/narrow_solve.cpp

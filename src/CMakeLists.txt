@@ -126,7 +126,9 @@ add_library(sptc SHARED
   sptc/spmm/windows/window_format.cpp
   sptc/spmv.cpp
   ${spmv_builders}
+  sptc/sweeps/block_diagonal.cpp
   sptc/sweeps/factors.cpp
+  sptc/sweeps/fill.cpp
   sptc/sweeps/nodes.cpp
   sptc/sweeps/relaxation.cpp
   sptc/sweeps/schedule.cpp

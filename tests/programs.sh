@@ -104,7 +104,7 @@ summary() {
   solve "$plugin" "${multigrid[@]}" -sptc_solvers always -log_view >out
   expect '^  linear solver with gamg'
   expect '^    cycle +sptc +[1-9][0-9]* +[0-9.]+  ([0-9]) of \1 levels'
-  expect '^    set-up +PETSc +1 '
+  expect '^    set-up +sptc +1 .*gamg'
   expect '^SptcCycle +[1-9]'
   solve "$plugin" "${multigrid[@]}" >out
   expect '^    cycle +PETSc .* fewer than 4096 rows'

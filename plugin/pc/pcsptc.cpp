@@ -2,8 +2,10 @@
 #include "pc/pcsptc.hpp"
 
 #include "aij/resident.hpp"
+#include "pc/block_jacobi.hpp"
 #include "pc/gamg/settings.hpp"
 #include "pc/jacobi.hpp"
+#include "pc/point_blocks.hpp"
 #include "pc/takeover.hpp"
 #include "petsc/wrap.hpp"
 #include "petscsptc.h"
@@ -97,6 +99,8 @@ PetscErrorCode create_pc(Function<PC> displaced, PC pc) {
     if (type != PCJACOBI && type != PCNONE) PetscCall(bring_to_host(A));
   }
   if (type == PCJACOBI) PetscCall(install_jacobi(pc));
+  if (type == PCBJACOBI) PetscCall(install_block_jacobi(pc));
+  if (type == PCPBJACOBI || type == PCVPBJACOBI) PetscCall(install_point_blocks(pc));
   if (type == PCGAMG) PetscCall(follow_agg_settings(pc));
   PetscCall(find_takeover(pc, &own));
   if (own != nullptr) own->cycle.decline("");

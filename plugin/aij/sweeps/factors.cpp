@@ -3,6 +3,7 @@
 #include "aij/sweeps/factors.hpp"
 
 #include <sptc/sparse/pattern_hash.hpp>
+#include <sptc/sweeps/fill.hpp>
 
 #include "aij/aijsptc.hpp"
 #include "aij/block_arrays.hpp"
@@ -23,7 +24,10 @@ struct OwnFactors final : KokkosMemoryHolder {
     static_cast<void>(MatDestroy(&matrix));
     for (IS& ordering : orderings) static_cast<void>(ISDestroy(&ordering));
   }
-  void release_memory() override { factors.reset(); }
+  void release_memory() override {
+    factors.reset();
+    filled.reset();
+  }
 
   PetscErrorCode refer_to(Mat A) {
     PetscFunctionBegin;
@@ -33,17 +37,25 @@ struct OwnFactors final : KokkosMemoryHolder {
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 
-  const char* name() const { return is_cholesky ? "ICC(0) " : "ILU(0) "; }
+  std::string name() const {
+    return (is_cholesky ? "ICC(" : "ILU(") + std::to_string(levels) + ") ";
+  }
 
   bool is_cholesky = false;
   SweepPlacement placement;
   std::optional<sweeps::IncompleteFactors> factors;
+  int levels = 0;
+  bool is_natural = true;
+  std::int64_t entries_of_matrix = 0;
+  /// Only with fill or in another order. The first lasts until the second is made of it.
+  std::optional<sweeps::FillPattern> fill;
+  std::optional<sweeps::FilledMatrix> filled;
   /// What PETSc's phases would need.
   _MatOps functions{};
   Mat matrix = nullptr;
   std::array<IS, 2> orderings{};
   MatFactorInfo info{};
-  /// Of the matrix at the last numeric phase; the second is negative before the first.
+  /// Of the matrix at the last phase. The third is negative until a numeric one.
   PetscObjectId matrix_id = 0;
   PetscObjectState pattern_state = 0;
   PetscObjectState values_state = -1;
@@ -103,11 +115,14 @@ PetscErrorCode view_factors(Mat F, PetscViewer viewer) {
 
 PetscErrorCode factors_info(Mat F, MatInfoType /*scope*/, MatInfo* info) {
   const OwnFactors& own = own_factors(F);
-  const auto entries = static_cast<PetscLogDouble>(own.placement.entries);
   *info = {};
-  info->block_size = info->fill_ratio_needed = 1;
+  const auto stored = [&](std::int64_t entries) {
+    return static_cast<PetscLogDouble>(own.is_cholesky ? (entries + F->rmap->n) / 2 : entries);
+  };
+  info->block_size = 1;
+  info->fill_ratio_needed = stored(own.placement.entries) / stored(own.entries_of_matrix);
   info->fill_ratio_given = own.info.fill;
-  info->nz_allocated = info->nz_used = own.is_cholesky ? (entries + F->rmap->n) / 2 : entries;
+  info->nz_allocated = info->nz_used = stored(own.placement.entries);
   return PETSC_SUCCESS;
 }
 
@@ -123,7 +138,8 @@ PetscErrorCode prepare_transposed_solves(OwnFactors& own) {
   PetscCall(
       build_from_csr(own.matrix, *op, own.placement.on_gpu, &failure, [&](const detail::Csr& csr) {
         const detail::PoolScope scope(own.placement.place().space);
-        own.factors->prepare_transposed(own.placement.place(), csr.pattern);
+        own.factors->prepare_transposed(own.placement.place(),
+                                        own.filled ? own.filled->pattern() : csr.pattern);
       }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -132,9 +148,13 @@ template <bool Transposed>
 PetscErrorCode solve_with_factors(Mat F, Vec b, Vec x) {
   OwnFactors& own = own_factors(F);
   bool is_done = false;
-  const auto solve = [&](const double* right, double* result) {
+  const auto substitute = [&](const double* right, double* result) {
     Transposed ? own.factors->solve_transposed(own.placement.place(), right, result)
                : own.factors->solve(own.placement.place(), right, result);
+  };
+  const auto solve = [&](const double* right, double* result) {
+    if (!own.filled) return substitute(right, result);
+    own.filled->solve(own.placement.place().space, Transposed, right, result, substitute);
   };
 
   PetscFunctionBegin;
@@ -155,6 +175,30 @@ PetscErrorCode solve_with_factors(Mat F, Vec b, Vec x) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Does nothing where the factors have the matrix's own pattern.
+PetscErrorCode find_fill(OwnFactors& own) {
+  std::array<std::vector<std::int32_t>, 2> orders;
+  OperatorPtr op;
+
+  PetscFunctionBegin;
+  if (own.levels == 0 && own.is_natural) PetscFunctionReturn(PETSC_SUCCESS);
+  for (std::size_t side = 0; side < orders.size(); ++side) {
+    IS ordering = own.orderings[own.is_cholesky ? 0 : side];
+    const PetscInt* order = nullptr;
+    PetscCall(ISGetIndices(ordering, &order));
+    orders[side].assign(order, order + own.matrix->rmap->n);
+    PetscCall(ISRestoreIndices(ordering, &order));
+  }
+  PetscCall(get_operator(own.matrix, &op));
+  op->observe(own.matrix);
+  PetscCall(
+      build_from_csr(own.matrix, *op, false, &own.placement.obstacle, [&](const detail::Csr& csr) {
+        own.fill.emplace(csr.pattern, std::move(orders[0]), std::move(orders[1]), own.levels);
+        own.placement.entries = own.fill->offsets.back();
+      }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode factor_on_device(OwnFactors& own) {
   Mat A = own.matrix;
   SweepPlacement& placement = own.placement;
@@ -166,20 +210,24 @@ PetscErrorCode factor_on_device(OwnFactors& own) {
   if (!placement.obstacle.empty()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(get_operator(A, &op));
   PetscCall(op->observe_closely(A));
-  if (object(A)->id != own.matrix_id || A->nonzerostate != own.pattern_state) own.factors.reset();
-  if (!own.factors) PetscCall(find_inodes(A, &starts));
+  const bool is_as_before = object(A)->id == own.matrix_id && A->nonzerostate == own.pattern_state;
+  if (!is_as_before) own.factors.reset();
+  if (!own.factors && (!own.fill || !is_as_before)) PetscCall(find_fill(own));
+  if (!own.factors && own.is_natural) PetscCall(find_inodes(A, &starts));
   PetscCall(
-      build_from_csr(A, *op, placement.on_gpu, &placement.obstacle, [&](const detail::Csr& csr) {
+      build_from_csr(A, *op, placement.on_gpu, &placement.obstacle, [&](const detail::Csr& given) {
         const detail::Place place = placement.place();
         const detail::PoolScope scope(place.space);
-        if (csr.pattern.entries != placement.entries)
+        if (given.pattern.entries != own.entries_of_matrix)
           throw std::invalid_argument("the matrix has changed its pattern");
+        if (own.fill) own.filled.emplace(place.space, *std::exchange(own.fill, std::nullopt));
+        const detail::SharedCsr csr =
+            own.filled ? own.filled->with(place.space, given) : detail::SharedCsr(given);
         if (!own.factors) {
           const detail::Ranks alone;
           const detail::Numbering all(alone, csr.pattern.rows);
           sweeps::Nodes nodes = nodes_for_sweeps(place.space, csr.pattern, starts);
-          if (own.is_cholesky &&
-              !has_symmetric_pattern(place.space, alone, {detail::SharedCsr(csr), all, all}))
+          if (own.is_cholesky && !has_symmetric_pattern(place.space, alone, {csr, all, all}))
             throw std::invalid_argument("the matrix's pattern is not symmetric");
           own.factors.emplace(place, csr.pattern, std::move(nodes), own.is_cholesky,
                               placement.limits());
@@ -228,21 +276,27 @@ void install_own_functions(_MatOps& ops, bool is_cholesky) {
   ops.backwardsolve = entry_by_petsc<&_MatOps::backwardsolve>;
 }
 
-PetscErrorCode why_petsc_factors(Mat A, const std::array<IS, 2>& orderings,
-                                 const MatFactorInfo& info, SweepPlacement* placement) {
+/// Leaves an obstacle in the placement if the factors are to be PETSc's.
+PetscErrorCode plan_factors(OwnFactors& own) {
+  Mat A = own.matrix;
   PetscBool is_natural = PETSC_TRUE;
 
   PetscFunctionBegin;
-  for (IS ordering : orderings) {
+  if (own.orderings[0] == nullptr || A->rmap->n != A->cmap->n) {
+    own.placement.obstacle = "the matrix is not square, or has no ordering";
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  for (IS ordering : own.orderings) {
     if (ordering != nullptr && is_natural == PETSC_TRUE)
       PetscCall(ISIdentity(ordering, &is_natural));
   }
-  if (info.levels != 0 || is_natural == PETSC_FALSE || orderings[0] == nullptr ||
-      A->rmap->n != A->cmap->n) {
-    placement->obstacle = "sptc factors only without fill, in the natural order";
-  } else {
-    PetscCall(place_sweeps(A, placement));
-  }
+  PetscCall(place_sweeps(A, &own.placement));
+  own.is_natural = is_natural == PETSC_TRUE;
+  own.levels = static_cast<int>(own.info.levels);
+  own.entries_of_matrix = own.placement.entries;
+  own.matrix_id = object(A)->id;
+  own.pattern_state = A->nonzerostate;
+  if (own.placement.obstacle.empty()) PetscCall(find_fill(own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -256,17 +310,17 @@ PetscErrorCode factor_symbolically(Mat F, Mat A, const std::array<IS, 2>& orderi
   if (F->ops->getinfo == factors_info) PetscCall(restore_functions(F));
   // Factors that PETSc has had keep functions that read its arrays.
   if (!is_aijsptc(A) || is_guest(A) || F->ops->solve != nullptr) PetscFunctionReturn(by_petsc());
-  PetscCall(why_petsc_factors(A, orderings, *info, &own->placement));
-  if (!own->placement.obstacle.empty()) {
-    PetscFunctionReturn(summarised(Stage::factorisation, by_petsc, [&] {
-      return StageRun{Stage::factorisation, false, own->placement.obstacle, 1, A->rmap->n};
-    }));
-  }
   PetscCall(own->refer_to(A));
   for (IS ordering : orderings) PetscCall(PetscObjectReference(object(ordering)));
   own->orderings = orderings;
   own->info = *info;
   own->is_cholesky = F->factortype == MAT_FACTOR_ICC;
+  PetscCall(plan_factors(*own));
+  if (!own->placement.obstacle.empty()) {
+    PetscFunctionReturn(summarised(Stage::factorisation, by_petsc, [&] {
+      return StageRun{Stage::factorisation, false, own->placement.obstacle, 1, A->rmap->n};
+    }));
+  }
   own->functions = *F->ops;
   install_own_functions(*F->ops, own->is_cholesky);
   PetscCall(keep(object(F), factors_name, own.release()));

@@ -170,6 +170,9 @@ Vector interpolated_by_gamg(const char* type) {
   OwnedMat square;
   OK(MatMatMult(A, A, MAT_INITIAL_MATRIX, PETSC_DEFAULT, square.out()));
   OK(MatSetBlockSize(square, 2));
+  // There sptc's aggregates are not PETSc's.
+  Mat same = square;
+  if (ranks() > 1) OK(MatConvert(same, MATAIJSPTC, MAT_INPLACE_MATRIX, &same));
   Owned<PC, PCDestroy> pc;
   OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
   OK(PCSetOperators(pc, square, square));

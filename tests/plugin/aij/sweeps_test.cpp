@@ -1,4 +1,7 @@
 // SOR, ILU(0) and ICC(0) give what aij's do.
+#include <petsc/private/pcimpl.h>
+#include <petsc/private/vecimpl.h>
+
 #include "plugin/support.hpp"
 
 namespace test {
@@ -27,8 +30,10 @@ Vector preconditioned(Mat A, const std::string& text, const Setting& change = nu
     if (round == 1) change ? change(A) : void(MatShift(A, 0.25));
     OK(PCSetUp(pc));
     OK(PCSetUpOnBlocks(pc));
+    const bool has_transpose =
+        PC(pc)->ops->applytranspose != nullptr && text.find("sor") == std::string::npos;
     for (const auto apply : {PCApply, PCApplyTranspose}) {
-      if (apply == PCApplyTranspose && text.find("sor") != std::string::npos) continue;
+      if (apply == PCApplyTranspose && !has_transpose) continue;
       const OwnedVec x = right_vec(A, {});
       OK(apply(pc, left_vec(A, random_vector(rows)), x));
       for (const double value : gathered(x)) all.push_back(value);
@@ -161,14 +166,83 @@ TEST(Sweeps, FactorsAnswerWhatOnlyPetscsCan) {
   expect_close(halves[0], halves[1]);
 }
 
-TEST(Sweeps, FillIsLeftToPetsc) {
-  const int before = count_of_event("SptcSweep");
-  for (const char* text : {"-sub_pc_factor_levels 1", "-sub_pc_factor_mat_ordering_type rcm"}) {
-    const std::string all = std::string("-pc_type bjacobi ") + text;
-    expect_close(preconditioned(swept_matrix(MATAIJSPTC, 2), all),
-                 preconditioned(swept_matrix(MATAIJ, 2), all));
+TEST(Sweeps, FillAndOrderingsAreAijs) {
+  for (const int block : {1, 3}) {
+    for (const std::string type : {"ilu", "icc"}) {
+      for (const char* text : {"levels 1", "levels 3", "mat_ordering_type rcm",
+                               "mat_ordering_type nd -sub_pc_factor_levels 2"})
+        expect_swept_alike([&](const char* kind) { return swept_matrix(kind, block); },
+                           "-pc_type bjacobi -sub_pc_type " + type + " -sub_pc_factor_" + text);
+    }
   }
-  EXPECT_EQ(count_of_event("SptcSweep"), before);
+}
+
+TEST(Sweeps, FactorsWithFillHaveAijsSize) {
+  for (const std::string type : {"ilu", "icc"}) {
+    const ScopedOptions options("-sptc_solvers always -pc_factor_levels 2 -pc_type " + type);
+    std::vector<double> entries;
+    for (const char* kind : {MATAIJSPTC, MATAIJ}) {
+      const OwnedMat A = make_mat(kind, laplacian(9, 8), PETSC_COMM_SELF);
+      Owned<PC, PCDestroy> pc;
+      Mat factors = nullptr;
+      MatInfo info;
+      OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+      OK(PCSetOperators(pc, A, A));
+      OK(PCSetFromOptions(pc));
+      OK(PCSetUp(pc));
+      OK(PCFactorGetMatrix(pc, &factors));
+      OK(MatGetInfo(factors, MAT_LOCAL, &info));
+      entries.push_back(info.nz_used);
+    }
+    EXPECT_EQ(entries[0], entries[1]) << type;
+  }
+}
+
+TEST(Sweeps, PointBlocksAreAijs) {
+  if (!on_gpu()) GTEST_SKIP() << "PETSc applies them on a host";
+  for (const int block : {1, 3, 8}) {
+    const auto make = [&](const char* type) {
+      OwnedMat A = make_mat(type, in_blocks(laplacian(12, 8), block));
+      PetscInt rows = 0;
+      OK(MatShift(A, 8.0 * block));
+      OK(MatSetBlockSize(A, block));
+      OK(MatGetLocalSize(A, &rows, nullptr));
+      std::vector<PetscInt> sizes;
+      for (; rows > 0; rows -= sizes.back())
+        sizes.push_back(std::min(rows, 1 + static_cast<PetscInt>(sizes.size() % 7)));
+      OK(MatSetVariableBlockSizes(A, static_cast<PetscInt>(sizes.size()), sizes.data()));
+      return A;
+    };
+    expect_swept_alike(make, "-pc_type pbjacobi");
+    expect_swept_alike(make, "-pc_type vpbjacobi");
+  }
+}
+
+TEST(Sweeps, JacobiIsAijs) {
+  const auto indefinite = [](const char* type) { return swept_matrix(type, 1, -8); };
+  for (const char* text : {"-pc_type jacobi", "-pc_type jacobi -pc_jacobi_abs"})
+    expect_close(preconditioned(indefinite(MATAIJSPTC), text),
+                 preconditioned(indefinite(MATAIJ), text));
+}
+
+TEST(Sweeps, BlockJacobiKeepsItsVectorsOnTheGpu) {
+  if (!on_gpu()) GTEST_SKIP() << "there is no GPU";
+  for (const std::string blocks : {"1", "3"}) {
+    const ScopedOptions options("-sptc_solvers always -pc_type bjacobi -pc_bjacobi_local_blocks " +
+                                blocks);
+    const OwnedMat A = swept_matrix(MATAIJSPTC, 2);
+    const OwnedVec b = left_vec(A, ramp(144));
+    const OwnedVec x = right_vec(A, {});
+    Owned<PC, PCDestroy> pc;
+    OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
+    OK(PCSetOperators(pc, A, A));
+    OK(PCSetFromOptions(pc));
+    OK(PCApply(pc, b, x));
+    OK(PCApply(pc, x, b));
+    EXPECT_EQ(**static_cast<PetscScalar**>(Vec(x)->data), 0.0)
+        << "the host's array has been written";
+    EXPECT_NE(gathered(x)[0], 0.0);
+  }
 }
 
 }  // namespace
