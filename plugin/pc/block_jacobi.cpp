@@ -103,18 +103,22 @@ PetscErrorCode drop_local_blocks(Function<PC> displaced, PC pc) {
 
 /// PETSc fills in its table of functions here.
 PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
+  _PCOps& ops = *pc->ops;
+  const _PCOps before = ops;
   LocalBlocks* blocks = nullptr;
 
   PetscFunctionBegin;
   PetscCall(displaced(pc));
-  if (!scalars_are_served || solvers_option() == SolversOption::never || !is_aijsptc(pc->pmat))
-    PetscFunctionReturn(PETSC_SUCCESS);
+  for (const PetscErrorCode status :
+       {wrap_if_changed<solve_local_blocks<false>, 4>(ops.apply, before.apply),
+        wrap_if_changed<solve_local_blocks<true>, 4>(ops.applytranspose, before.applytranspose),
+        wrap_if_changed<drop_local_blocks, 8>(ops.reset, before.reset),
+        wrap_if_changed<drop_local_blocks, 8>(ops.destroy, before.destroy)})
+    PetscCall(status);
   PetscCall(find_kept(object(pc), local_blocks_name, &blocks));
-  if (blocks == nullptr) PetscCall(list_local_blocks(pc));
-  PetscCall((wrap<solve_local_blocks<false>, 4>(pc->ops->apply)));
-  PetscCall((wrap<solve_local_blocks<true>, 4>(pc->ops->applytranspose)));
-  PetscCall((wrap<drop_local_blocks, 8>(pc->ops->reset)));
-  PetscCall((wrap<drop_local_blocks, 8>(pc->ops->destroy)));
+  if (blocks == nullptr && scalars_are_served && solvers_option() != SolversOption::never &&
+      is_aijsptc(pc->pmat))
+    PetscCall(list_local_blocks(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

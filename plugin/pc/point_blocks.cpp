@@ -78,18 +78,26 @@ PetscErrorCode apply_point_blocks(Function<PC, Vec, Vec> displaced, PC pc, Vec x
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode wrap_applications(_PCOps& ops, const _PCOps& before) {
+  PetscFunctionBegin;
+  PetscCall((wrap_if_changed<apply_point_blocks<false>, 16>(ops.apply, before.apply)));
+  PetscCall(
+      (wrap_if_changed<apply_point_blocks<true>, 16>(ops.applytranspose, before.applytranspose)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode set_up_point_blocks(Function<PC> displaced, PC pc) {
   Mat A = pc->pmat;
+  const _PCOps before = *pc->ops;
 
   PetscFunctionBegin;
   PetscCall(keep<InverseBlocks>(object(pc), point_blocks_name, nullptr));
   PetscCall(displaced(pc));
+  PetscCall(wrap_applications(*pc->ops, before));
   if (!std::is_same_v<PetscScalar, double> || solvers_option() == SolversOption::never ||
       !is_aijsptc(A) || is_guest(A) || !belongs_on_gpu(A))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(upload_inverse_blocks(pc));
-  PetscCall((wrap<apply_point_blocks<false>, 16>(pc->ops->apply)));
-  PetscCall((wrap<apply_point_blocks<true>, 16>(pc->ops->applytranspose)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,6 +111,7 @@ PetscErrorCode drop_point_blocks(Function<PC> displaced, PC pc) {
 PetscErrorCode install_point_blocks(PC pc) {
   PetscFunctionBegin;
   if (!may_use_gpu()) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wrap_applications(*pc->ops, {}));
   PetscCall((wrap<set_up_point_blocks, 2>(pc->ops->setup)));
   PetscCall((wrap_or_add<drop_point_blocks, 4>(pc->ops->reset)));
   PetscCall((wrap<drop_point_blocks, 4>(pc->ops->destroy)));

@@ -62,6 +62,13 @@ PetscErrorCode wrap(Function<Arguments...>& entry) {
   return Wrappers<Body, Stock, Arguments...>::wrap(entry);
 }
 
+/// After a call that may have filled in the entry. If it has not, another wrapper may be around
+/// ours.
+template <auto Body, std::size_t Stock, class... Arguments>
+PetscErrorCode wrap_if_changed(Function<Arguments...>& entry, Function<Arguments...> before) {
+  return entry != before ? wrap<Body, Stock>(entry) : PETSC_SUCCESS;
+}
+
 template <class... Arguments>
 PetscErrorCode do_nothing(Arguments... /*arguments*/) {
   return PETSC_SUCCESS;

@@ -4,12 +4,13 @@ import re
 from itertools import zip_longest
 
 NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)")
+STAGE = re.compile(r"^    ([a-z-]+|[a-z]+ products) +sptc +\d", re.MULTILINE)
 VARYING = re.compile(r"0x[0-9a-f]+(_\d+)?")
 
 
 def stages_by_sptc(text):
     """Those that the summary credits to sptc; products on any rank, the rest on rank 0."""
-    stages = set(re.findall(r"^    (cycle|steps|dense products) +sptc ", text, re.MULTILINE))
+    stages = set(STAGE.findall(text))
     if re.search(r"all ranks: [1-9]\d* products by sptc's", text):
         stages.add("products")
     return stages
@@ -28,7 +29,9 @@ def without_our_reports(text):
             depth = None
         elif depth is None or indent <= depth:
             depth = None
-            lines.append(line)
+            # Factors on the GPU have none of PETSc's routines.
+            if "using I-node routines" not in line:
+                lines.append(line)
     return lines
 
 

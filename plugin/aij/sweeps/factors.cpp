@@ -267,6 +267,9 @@ void install_own_functions(_MatOps& ops, bool is_cholesky) {
   (is_cholesky ? ops.choleskyfactornumeric : ops.lufactornumeric) = factor_numerically;
   ops.solve = solve_with_factors<false>;
   ops.solvetranspose = solve_with_factors<true>;
+  // Without these PETSc makes do with the two above.
+  ops.solveadd = ops.solvetransposeadd = nullptr;
+  ops.matsolve = ops.matsolvetranspose = nullptr;
   ops.getinfo = factors_info;
   ops.view = view_factors;
   ops.getdiagonal = entry_by_petsc<&_MatOps::getdiagonal>;

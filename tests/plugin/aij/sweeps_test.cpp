@@ -166,6 +166,35 @@ TEST(Sweeps, FactorsAnswerWhatOnlyPetscsCan) {
   expect_close(halves[0], halves[1]);
 }
 
+TEST(Sweeps, FactorsSolveForSeveralColumnsAndAdd) {
+  for (const std::string type : {"ilu", "icc"}) {
+    const ScopedOptions options("-sptc_solvers always -pc_type " + type);
+    std::vector<Vector> results;
+    for (const char* kind : {MATAIJSPTC, MATAIJ}) {
+      const OwnedMat A = make_mat(kind, laplacian(6, 5), PETSC_COMM_SELF);
+      const OwnedVec x = right_vec(A, {});
+      Vector columns = random_vector(60);
+      Vector& result = results.emplace_back(60);
+      OwnedMat B;
+      OwnedMat X;
+      Owned<PC, PCDestroy> pc;
+      Mat factors = nullptr;
+      OK(MatCreateSeqDense(PETSC_COMM_SELF, 30, 2, columns.data(), B.out()));
+      OK(MatCreateSeqDense(PETSC_COMM_SELF, 30, 2, result.data(), X.out()));
+      OK(PCCreate(PETSC_COMM_SELF, pc.out()));
+      OK(PCSetOperators(pc, A, A));
+      OK(PCSetFromOptions(pc));
+      OK(PCMatApply(pc, B, X));
+      OK(PCFactorGetMatrix(pc, &factors));
+      for (const auto solve : {MatSolveAdd, MatSolveTransposeAdd}) {
+        OK(solve(factors, left_vec(A, ramp(30)), right_vec(A, ramp(30)), x));
+        for (const double value : gathered(x)) results.back().push_back(value);
+      }
+    }
+    expect_close(results[0], results[1]);
+  }
+}
+
 TEST(Sweeps, FillAndOrderingsAreAijs) {
   for (const int block : {1, 3}) {
     for (const std::string type : {"ilu", "icc"}) {
@@ -215,6 +244,23 @@ TEST(Sweeps, PointBlocksAreAijs) {
     };
     expect_swept_alike(make, "-pc_type pbjacobi");
     expect_swept_alike(make, "-pc_type vpbjacobi");
+  }
+}
+
+TEST(Sweeps, BlocksCanBeSetUpAgainAndAgain) {
+  for (const std::string type : {"bjacobi", "pbjacobi"}) {
+    const ScopedOptions options("-sptc_solvers always -pc_sptc -pc_type " + type);
+    const OwnedMat A = make_mat(MATAIJSPTC, identity(24));
+    const OwnedVec x = right_vec(A, {});
+    Owned<PC, PCDestroy> pc;
+    OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
+    OK(PCSetOperators(pc, A, A));
+    OK(PCSetFromOptions(pc));
+    for (int diagonal = 2; diagonal < 60; ++diagonal) {
+      OK(MatShift(A, 1));
+      OK(PCApply(pc, left_vec(A, Vector(24, diagonal)), x));
+      expect_close(gathered(x), Vector(24, 1));
+    }
   }
 }
 
