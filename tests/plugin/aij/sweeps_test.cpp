@@ -17,7 +17,7 @@ OwnedMat swept_matrix(const char* type, int block, double shift = 0) {
 }
 
 /// What the preconditioner of these options makes of a vector, and its transpose too if it has one.
-Vector preconditioned(Mat A, const std::string& text, const Setting& change = nullptr) {
+Vector applied_twice(Mat A, const std::string& text, const Setting& change = nullptr) {
   const ScopedOptions options("-sptc_solvers always " + text);
   Owned<PC, PCDestroy> pc;
   PetscInt rows = 0;
@@ -52,8 +52,8 @@ void expect_swept_alike(const std::function<OwnedMat(const char*)>& make, const 
                         const Setting& change = nullptr) {
   SCOPED_TRACE(text);
   const int before = count_of_event("SptcSweep");
-  expect_close(preconditioned(make(MATAIJSPTC), text, change),
-               preconditioned(make(MATAIJ), text, change));
+  expect_close(applied_twice(make(MATAIJSPTC), text, change),
+               applied_twice(make(MATAIJ), text, change));
   EXPECT_GE(count_of_event("SptcSweep"), before + 2);
 }
 
@@ -103,8 +103,8 @@ TEST(Sweeps, SorFollowsTheMatrixAndItsInodes) {
   OwnedMat afresh;
   OK(MatTranspose(stock, MAT_INITIAL_MATRIX, transposed.out()));
   OK(MatTranspose(transposed, MAT_INITIAL_MATRIX, afresh.out()));
-  const Vector ours = preconditioned(blocked(MATAIJSPTC), "-pc_type sor", split);
-  const Vector expected = preconditioned(afresh, "-pc_type sor");
+  const Vector ours = applied_twice(blocked(MATAIJSPTC), "-pc_type sor", split);
+  const Vector expected = applied_twice(afresh, "-pc_type sor");
   expect_close({ours.begin() + 216, ours.end()}, {expected.begin(), expected.begin() + 216});
 }
 
@@ -267,8 +267,8 @@ TEST(Sweeps, BlocksCanBeSetUpAgainAndAgain) {
 TEST(Sweeps, JacobiIsAijs) {
   const auto indefinite = [](const char* type) { return swept_matrix(type, 1, -8); };
   for (const char* text : {"-pc_type jacobi", "-pc_type jacobi -pc_jacobi_abs"})
-    expect_close(preconditioned(indefinite(MATAIJSPTC), text),
-                 preconditioned(indefinite(MATAIJ), text));
+    expect_close(applied_twice(indefinite(MATAIJSPTC), text),
+                 applied_twice(indefinite(MATAIJ), text));
 }
 
 TEST(Sweeps, BlockJacobiKeepsItsVectorsOnTheGpu) {
