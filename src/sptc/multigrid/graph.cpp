@@ -123,7 +123,7 @@ RankRows above_threshold(const Space& space, const Ranks& ranks, const RankRows&
         }
         length[row] = count;
       });
-  const RankRows strong{{space, offsets_of(space, lengths), g.columns}, graph.rows, graph.columns};
+  RankRows strong{{space, offsets_of(space, lengths), g.columns}, graph.rows, graph.columns};
   const std::int64_t* at = strong.local.own_offsets.data();
   std::int32_t* indices = strong.local.own_indices.data();
   for_each(
