@@ -10,6 +10,7 @@
 #include "pc/vectors.hpp"
 #include "petsc/solver_options.hpp"
 #include "petsc/wrap.hpp"
+#include "stencil/matrix.hpp"
 #include "vec/algebra.hpp"
 #include "vec/arrays.hpp"
 
@@ -85,7 +86,7 @@ PetscErrorCode list_local_blocks(PC pc) {
                        [&] { return PCBJacobiGetSubKSP(pc, &count, nullptr, &solvers); }));
   for (PetscInt i = 0; i < count; ++i) {
     Mat P = solvers[i]->pc->pmat;
-    if (!is_aijsptc(P) || is_guest(P) || P->rmap->size > 1 || !belongs_on_gpu(P))
+    if (!has_our_type(P) || is_guest(P) || P->rmap->size > 1 || !belongs_on_gpu(P))
       PetscFunctionReturn(PETSC_SUCCESS);
     LocalBlock& block = blocks->emplace_back();
     block.solver = solvers[i];
@@ -117,7 +118,7 @@ PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {
     PetscCall(status);
   PetscCall(find_kept(object(pc), local_blocks_name, &blocks));
   if (blocks == nullptr && scalars_are_served && solvers_option() != SolversOption::never &&
-      is_aijsptc(pc->pmat))
+      has_our_type(pc->pmat))
     PetscCall(list_local_blocks(pc));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -6,7 +6,7 @@
 
 namespace sptc::plugin {
 
-/// For a new bjacobi. It acts only while a rank's blocks are all aijsptc, and on the GPU.
+/// For a new bjacobi. It acts only while a rank's blocks are all of sptc's types, and on the GPU.
 PetscErrorCode install_block_jacobi(PC pc);
 
 }  // namespace sptc::plugin

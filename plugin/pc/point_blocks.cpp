@@ -11,6 +11,7 @@
 #include "petsc/solver_options.hpp"
 #include "petsc/wrap.hpp"
 #include "report/summary.hpp"
+#include "stencil/matrix.hpp"
 #include "vec/arrays.hpp"
 
 namespace sptc::plugin {
@@ -95,7 +96,7 @@ PetscErrorCode set_up_point_blocks(Function<PC> displaced, PC pc) {
   PetscCall(displaced(pc));
   PetscCall(wrap_applications(*pc->ops, before));
   if (!std::is_same_v<PetscScalar, double> || solvers_option() == SolversOption::never ||
-      !is_aijsptc(A) || is_guest(A) || !belongs_on_gpu(A))
+      !has_our_type(A) || is_guest(A) || !belongs_on_gpu(A))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(upload_inverse_blocks(pc));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -5,7 +5,7 @@
 
 namespace sptc::plugin {
 
-/// For a new one of either type. It acts only while the matrix is aijsptc, and on the GPU.
+/// For a new one of either type. It acts only while the matrix is of sptc's types, and on the GPU.
 PetscErrorCode install_point_blocks(PC pc);
 
 }  // namespace sptc::plugin

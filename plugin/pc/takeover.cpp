@@ -25,7 +25,7 @@ const char* why_no_cycle(PC pc, const Takeover& own) {
 /// Whether its factorisation and its sweeps have lines of their own in the summary.
 bool is_made_of_sweeps(PC pc) {
   const std::string_view type = object(pc)->type_name;
-  return has_our_type(pc->pmat) && !is_guest(pc->pmat) &&
+  return (is_stencilsptc(pc->pmat) ? may_use_gpu() : is_aijsptc(pc->pmat) && !is_guest(pc->pmat)) &&
          (type == PCSOR || type == PCILU || type == PCICC);
 }
 

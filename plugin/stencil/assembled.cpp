@@ -36,6 +36,8 @@ PetscErrorCode update_copy(Mat A, bool block, Mat* borrowed) {
     PetscCall(MatHeaderReplace(copy.matrix, &wider));
     copy.matrix->nonzerostate = old_state + 1;
   }
+  // For its sweeps. The options of a stencil mean nothing to it.
+  if (may_use_gpu()) PetscCall(adopt(copy.matrix, {}, Past::none));
   if (copy.version != matrix.version) {
     // The program may have dropped entries from a block.
     PetscCall(MatSetOption(copy.matrix, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));

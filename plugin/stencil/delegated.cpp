@@ -114,13 +114,17 @@ PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* factor) {
   PetscFunctionBegin;
   // PETSc asks for a factor while it reads options, even for a solver that never runs. So the
   // packages get a matrix without entries, which is all that they look at here.
-  const PlainScope plain;
+  std::optional<PlainScope> plain(std::in_place);
   PetscCall(MatCreate(comm_of(A), &model));
   PetscCall(PetscLayoutReference(A->rmap, &model->rmap));
   PetscCall(PetscLayoutReference(A->cmap, &model->cmap));
   PetscCall(MatSetType(model, MATAIJ));
   PetscCall(MatPropagateSymmetryOptions(A, model));
   model->preallocated = PETSC_TRUE;
+  if (may_use_gpu() && Package == 0 && is_sequential(A)) {
+    plain.reset();
+    PetscCall(adopt(model, {}, Past::none));
+  }
   // The first package is the default. It has nothing for several ranks, where another may.
   const bool any = Package == 0 && A->rmap->n < A->rmap->N;
   const PetscErrorCode status =

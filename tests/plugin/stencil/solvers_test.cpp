@@ -50,6 +50,17 @@ class GridSolver {
   Owned<KSP, KSPDestroy> ksp_;
 };
 
+TEST(StencilSolvers, SweepOnTheGpu) {
+  if (!on_gpu()) GTEST_SKIP() << "there is no GPU";
+  for (const char* choice : {"", "-pc_type sor", "-pc_type pbjacobi", "-pc_type asm",
+                             "-pc_type bjacobi -sub_pc_type icc"}) {
+    const ScopedOptions options(choice);
+    const int before = count_of_event("SptcSweep");
+    GridSolver(MATSTENCILSPTC, 2).iterates();
+    EXPECT_GT(count_of_event("SptcSweep"), before) << choice;
+  }
+}
+
 TEST(StencilSolvers, GiveTheIteratesOfAij) {
   // More steps would converge, and leave the estimate to round-off.
   const ScopedOptions estimate("-mg_levels_ksp_chebyshev_esteig_steps 3");
