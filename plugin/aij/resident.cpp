@@ -77,7 +77,7 @@ PetscErrorCode resident_diagonal(Mat A, Vec diagonal) {
   }
   PetscCall(with_array(true, diagonal, Access::write, [&](PetscScalar* array) {
     return logged(true, [&] {
-      detail::multigrid::copy_diagonal(space_of(true), resident_of(A).rows.local, 0,
+      detail::multigrid::copy_diagonal(space_of(true), resident_of(A).rows.local,
                                        reinterpret_cast<double*>(array));
     });
   }));

@@ -97,10 +97,7 @@ PetscErrorCode list_local_blocks(PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode drop_local_blocks(Function<PC> displaced, PC pc) {
-  const PetscErrorCode status = keep<LocalBlocks>(object(pc), local_blocks_name, nullptr);
-  return status != PETSC_SUCCESS ? status : displaced(pc);
-}
+constexpr auto drop_local_blocks = drop_kept<local_blocks_name, PC>;
 
 /// PETSc fills in its table of functions here.
 PetscErrorCode set_up_block_jacobi(Function<PC> displaced, PC pc) {

@@ -44,7 +44,7 @@ PetscErrorCode get_diagonal_on_gpu(Mat A, Vec diagonal, bool* is_done) {
   PetscCall(op->observe_closely(blocks.diagonal));
   PetscCall(with_array(true, diagonal, Access::write, [&](PetscScalar* array) {
     return build_from_csr(blocks.diagonal, *op, true, &failure, [&](const detail::Csr& csr) {
-      multigrid::copy_diagonal(space_of(true), csr, 0, reinterpret_cast<double*>(array));
+      multigrid::copy_diagonal(space_of(true), csr, reinterpret_cast<double*>(array));
     });
   }));
   *is_done = failure.empty();
@@ -78,10 +78,7 @@ PetscErrorCode invert_diagonal(PC pc, Vec inverse) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode drop_inverse(Function<PC> displaced, PC pc) {
-  const PetscErrorCode status = keep<HeldVec>(object(pc), inverse_name, nullptr);
-  return status != PETSC_SUCCESS ? status : displaced(pc);
-}
+constexpr auto drop_inverse = drop_kept<inverse_name, PC>;
 
 /// As in PETSc, the inverse is first made when it is needed, and then at each set-up.
 PetscErrorCode set_up_jacobi(Function<PC> displaced, PC pc) {

@@ -6,6 +6,7 @@
 #include <sptc/multigrid/diagonal.hpp>
 
 #include "pc/exceptions.hpp"
+#include "vec/algebra.hpp"
 #include "vec/arrays.hpp"
 
 namespace sptc::plugin {
@@ -14,13 +15,11 @@ namespace {
 /// Collective.
 PetscErrorCode find_extremes(Vec v, const CycleArrays& arrays, bool absolute,
                              multigrid::Interval* extremes) {
-  using Served = std::conditional_t<scalars_are_served, PetscScalar, double>;
-
   PetscFunctionBegin;
   PetscCall(arrays.read(v, [&](const PetscScalar* array) {
-    *extremes = multigrid::extremes_of(space_of(arrays.on_gpu),
-                                       detail::ValueArray(reinterpret_cast<const Served*>(array)),
-                                       v->map->n, absolute);
+    *extremes = multigrid::extremes_of(
+        space_of(arrays.on_gpu), detail::ValueArray(reinterpret_cast<const KernelScalar*>(array)),
+        v->map->n, absolute);
   }));
   std::array<double, 2> greatest{-extremes->least, extremes->greatest};
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, greatest.data(), 2, MPI_DOUBLE, MPI_MAX,

@@ -6,6 +6,7 @@
 #include "pc/gamg/settings.hpp"
 #include "pc/jacobi.hpp"
 #include "pc/point_blocks.hpp"
+#include "pc/smoother_probe.hpp"
 #include "pc/takeover.hpp"
 #include "petsc/wrap.hpp"
 #include "petscsptc.h"
@@ -96,7 +97,7 @@ PetscErrorCode create_pc(Function<PC> displaced, PC pc) {
   const std::string_view type = type_name_or(pc, "");
   // Others may go by the name of their matrix's type.
   for (Mat A : {pc->mat, pc->pmat}) {
-    if (type != PCJACOBI && type != PCNONE) PetscCall(bring_to_host(A));
+    if (!is_diagonal(pc)) PetscCall(bring_to_host(A));
   }
   if (type == PCJACOBI) PetscCall(install_jacobi(pc));
   if (type == PCBJACOBI) PetscCall(install_block_jacobi(pc));

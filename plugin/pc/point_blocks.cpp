@@ -102,10 +102,7 @@ PetscErrorCode set_up_point_blocks(Function<PC> displaced, PC pc) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode drop_point_blocks(Function<PC> displaced, PC pc) {
-  const PetscErrorCode status = keep<InverseBlocks>(object(pc), point_blocks_name, nullptr);
-  return status != PETSC_SUCCESS ? status : displaced(pc);
-}
+constexpr auto drop_point_blocks = drop_kept<point_blocks_name, PC>;
 
 }  // namespace
 

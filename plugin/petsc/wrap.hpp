@@ -81,6 +81,13 @@ PetscErrorCode wrap_or_add(Function<Arguments...>& entry) {
   return wrap<Body, Stock>(entry);
 }
 
+/// To wrap a reset or a destruction, which then also removes what the object keeps under that name.
+template <const char* const& Name, class Object>
+PetscErrorCode drop_kept(Function<Object> displaced, Object owner) {
+  const PetscErrorCode status = PetscObjectCompose(object(owner), Name, nullptr);
+  return status != PETSC_SUCCESS ? status : displaced(owner);
+}
+
 template <auto Body, std::size_t Stock, class... Arguments>
 bool is_wrapped(Function<Arguments...> entry) {
   return Wrappers<Body, Stock, Arguments...>::include(entry);

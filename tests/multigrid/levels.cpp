@@ -1,24 +1,9 @@
 #include "multigrid/levels.hpp"
 
 #include <cmath>
-#include <map>
 
 namespace test {
 namespace {
-
-Matrix sparse_product(const Matrix& A, const Matrix& B) {
-  Matrix C{A.rows, B.columns, {0}, {}, {}};
-  for (std::int64_t row = 0; row < A.rows; ++row) {
-    std::map<int, double> sums;
-    for (auto e = A.offsets[row]; e < A.offsets[row + 1]; ++e) {
-      for (auto f = B.offsets[A.indices[e]]; f < B.offsets[A.indices[e] + 1]; ++f)
-        sums[B.indices[f]] += A.values[e] * B.values[f];
-    }
-    for (const auto& [column, sum] : sums) C.add(column, sum);
-    C.end_row();
-  }
-  return C;
-}
 
 Matrix rippled_poisson(int side, double ripple) {
   const int order = side * side;

@@ -6,25 +6,6 @@
 #include <random>
 
 namespace test::spgemm {
-namespace {
-
-Matrix times(const Matrix& a, const Matrix& b) {
-  Matrix c;
-  c.rows = a.rows;
-  c.columns = b.columns;
-  for (std::int64_t row = 0; row < a.rows; ++row) {
-    std::map<int, double> sums;
-    for (auto e = a.offsets[row]; e < a.offsets[row + 1]; ++e) {
-      for (auto f = b.offsets[a.indices[e]]; f < b.offsets[a.indices[e] + 1]; ++f)
-        sums[b.indices[f]] += a.values[e] * b.values[f];
-    }
-    for (const auto& [column, sum] : sums) c.add(column, sum);
-    c.end_row();
-  }
-  return c;
-}
-
-}  // namespace
 
 Matrix whole(Matrix matrix, unsigned seed) {
   std::minstd_rand random(seed);
@@ -57,14 +38,14 @@ Matrix prolongator(const Matrix& a, int size) {
   Matrix tentative = identity(static_cast<int>(a.columns));
   tentative.columns = (a.columns + size - 1) / size;
   for (std::int32_t& column : tentative.indices) column /= size;
-  return whole(times(a, tentative));
+  return whole(sparse_product(a, tentative));
 }
 
 Matrix plain_product(const std::vector<Term>& terms) {
   Matrix product;
   for (std::size_t i = terms.size(); i-- > 0;) {
     const Matrix factor = terms[i].is_transposed ? transpose(terms[i].matrix) : terms[i].matrix;
-    product = i + 1 == terms.size() ? factor : times(factor, product);
+    product = i + 1 == terms.size() ? factor : sparse_product(factor, product);
   }
   return product;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <random>
 #include <set>
@@ -144,6 +145,22 @@ Matrix in_blocks(const Matrix& matrix, int block) {
   }
   blocks.values = random_vector(blocks.entries());
   return blocks;
+}
+
+Matrix sparse_product(const Matrix& a, const Matrix& b) {
+  Matrix c;
+  c.rows = a.rows;
+  c.columns = b.columns;
+  for (std::int64_t row = 0; row < a.rows; ++row) {
+    std::map<int, double> sums;
+    for (auto e = a.offsets[row]; e < a.offsets[row + 1]; ++e) {
+      for (auto f = b.offsets[a.indices[e]]; f < b.offsets[a.indices[e] + 1]; ++f)
+        sums[b.indices[f]] += a.values[e] * b.values[f];
+    }
+    for (const auto& [column, sum] : sums) c.add(column, sum);
+    c.end_row();
+  }
+  return c;
 }
 
 Columns random_columns(std::int64_t rows, int count) {

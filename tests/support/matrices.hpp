@@ -30,6 +30,8 @@ Columns random_columns(std::int64_t rows, int count);
 Vector ramp(std::int64_t size);
 
 Matrix transpose(const Matrix& matrix);
+/// Its columns ascend, and entries that cancel are kept.
+Matrix sparse_product(const Matrix& a, const Matrix& b);
 
 struct NamedMatrix {
   std::string name;

@@ -13,10 +13,10 @@ void fill_with_noise(const Space& space, std::int64_t first, std::int64_t count,
       });
 }
 
-void copy_diagonal(const Space& space, const Csr& a, std::int64_t first_column, double* diagonal) {
+void copy_diagonal(const Space& space, const Csr& a, double* diagonal) {
   for_each(
       space, "sptc::estimate::diagonal", a.pattern.rows, KOKKOS_LAMBDA(std::int64_t row) {
-        const std::int64_t entry = find_in_row(a.pattern, row, first_column + row);
+        const std::int64_t entry = find_in_row(a.pattern, row, row);
         diagonal[row] = entry < 0 ? 0 : a.values[entry];
       });
 }

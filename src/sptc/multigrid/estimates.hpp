@@ -9,8 +9,8 @@ namespace sptc::detail::multigrid {
 /// Numbers between about -1 and 1 that depend on the global index alone; they are PETSc's.
 void fill_with_noise(const Space& space, std::int64_t first, std::int64_t count, double* noise);
 
-/// The columns in each row ascend, and that of the first row's diagonal entry is `first_column`.
-void copy_diagonal(const Space& space, const Csr& a, std::int64_t first_column, double* diagonal);
+/// The columns in each row ascend.
+void copy_diagonal(const Space& space, const Csr& a, double* diagonal);
 
 struct Inversion {
   double for_zero;

@@ -16,16 +16,21 @@ OwnedMat swept_matrix(const char* type, int block, double shift = 0) {
   return A;
 }
 
+Owned<PC, PCDestroy> pc_from_options(Mat A) {
+  Owned<PC, PCDestroy> pc;
+  OK(PCCreate(PetscObjectComm(reinterpret_cast<PetscObject>(A)), pc.out()));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetFromOptions(pc));
+  return pc;
+}
+
 /// What the preconditioner of these options makes of a vector, and its transpose too if it has one.
 Vector applied_twice(Mat A, const std::string& text, const Setting& change = nullptr) {
   const ScopedOptions options("-sptc_solvers always " + text);
-  Owned<PC, PCDestroy> pc;
   PetscInt rows = 0;
   Vector all;
   OK(MatGetSize(A, &rows, nullptr));
-  OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
-  OK(PCSetOperators(pc, A, A));
-  OK(PCSetFromOptions(pc));
+  const auto pc = pc_from_options(A);
   for (int round = 0; round < 2; ++round) {
     if (round == 1) change ? change(A) : void(MatShift(A, 0.25));
     OK(PCSetUp(pc));
@@ -177,13 +182,10 @@ TEST(Sweeps, FactorsSolveForSeveralColumnsAndAdd) {
       Vector& result = results.emplace_back(60);
       OwnedMat B;
       OwnedMat X;
-      Owned<PC, PCDestroy> pc;
       Mat factors = nullptr;
       OK(MatCreateSeqDense(PETSC_COMM_SELF, 30, 2, columns.data(), B.out()));
       OK(MatCreateSeqDense(PETSC_COMM_SELF, 30, 2, result.data(), X.out()));
-      OK(PCCreate(PETSC_COMM_SELF, pc.out()));
-      OK(PCSetOperators(pc, A, A));
-      OK(PCSetFromOptions(pc));
+      const auto pc = pc_from_options(A);
       OK(PCMatApply(pc, B, X));
       OK(PCFactorGetMatrix(pc, &factors));
       for (const auto solve : {MatSolveAdd, MatSolveTransposeAdd}) {
@@ -212,12 +214,9 @@ TEST(Sweeps, FactorsWithFillHaveAijsSize) {
     std::vector<double> entries;
     for (const char* kind : {MATAIJSPTC, MATAIJ}) {
       const OwnedMat A = make_mat(kind, laplacian(9, 8), PETSC_COMM_SELF);
-      Owned<PC, PCDestroy> pc;
       Mat factors = nullptr;
       MatInfo info;
-      OK(PCCreate(PETSC_COMM_SELF, pc.out()));
-      OK(PCSetOperators(pc, A, A));
-      OK(PCSetFromOptions(pc));
+      const auto pc = pc_from_options(A);
       OK(PCSetUp(pc));
       OK(PCFactorGetMatrix(pc, &factors));
       OK(MatGetInfo(factors, MAT_LOCAL, &info));
@@ -252,10 +251,7 @@ TEST(Sweeps, BlocksCanBeSetUpAgainAndAgain) {
     const ScopedOptions options("-sptc_solvers always -pc_sptc -pc_type " + type);
     const OwnedMat A = make_mat(MATAIJSPTC, identity(24));
     const OwnedVec x = right_vec(A, {});
-    Owned<PC, PCDestroy> pc;
-    OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
-    OK(PCSetOperators(pc, A, A));
-    OK(PCSetFromOptions(pc));
+    const auto pc = pc_from_options(A);
     for (int diagonal = 2; diagonal < 60; ++diagonal) {
       OK(MatShift(A, 1));
       OK(PCApply(pc, left_vec(A, Vector(24, diagonal)), x));
@@ -279,10 +275,7 @@ TEST(Sweeps, BlockJacobiKeepsItsVectorsOnTheGpu) {
     const OwnedMat A = swept_matrix(MATAIJSPTC, 2);
     const OwnedVec b = left_vec(A, ramp(144));
     const OwnedVec x = right_vec(A, {});
-    Owned<PC, PCDestroy> pc;
-    OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
-    OK(PCSetOperators(pc, A, A));
-    OK(PCSetFromOptions(pc));
+    const auto pc = pc_from_options(A);
     OK(PCApply(pc, b, x));
     OK(PCApply(pc, x, b));
     EXPECT_EQ(**static_cast<PetscScalar**>(Vec(x)->data), 0.0)
