@@ -28,6 +28,7 @@ add_library(sptc_petsc SHARED
   aij/sweeps/factors.cpp
   aij/sweeps/pivots.cpp
   aij/sweeps/placement.cpp
+  aij/sweeps/rows.cpp
   aij/sweeps/sor.cpp
   aij/type_options.cpp
   counts.cpp
@@ -84,6 +85,7 @@ add_library(sptc_petsc SHARED
   stencil/recognition.cpp
   stencil/rows.cpp
   stencil/stencilsptc.cpp
+  stencil/sweeps.cpp
   ts/limits.cpp
   ts/scheme.cpp
   ts/stepper.cpp

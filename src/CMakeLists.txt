@@ -126,14 +126,17 @@ add_library(sptc SHARED
   sptc/spmm/windows/window_format.cpp
   sptc/spmv.cpp
   ${spmv_builders}
+  sptc/stencil/matrix/expansion.cpp
   sptc/sweeps/block_diagonal.cpp
   sptc/sweeps/factors.cpp
   sptc/sweeps/fill.cpp
+  sptc/sweeps/grid.cpp
   sptc/sweeps/nodes.cpp
   sptc/sweeps/relaxation.cpp
   sptc/sweeps/schedule.cpp
   sptc/sweeps/slices.cpp
-  sptc/sweeps/sweep.cpp)
+  sptc/sweeps/sweep.cpp
+  sptc/sweeps/values.cpp)
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
@@ -151,7 +154,8 @@ sptc_add_kernels(sptc
   sptc/stencil/direct/launch.cpp
   sptc/stencil/direct/launch_marching.cpp
   sptc/stencil/matrix/launch.cpp
-  sptc/sweeps/launch.cpp)
+  sptc/sweeps/launch.cpp
+  sptc/sweeps/launch_pencils.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>

@@ -44,7 +44,7 @@ class OwnSolve {
     const sptc::detail::PoolScope scope(space);
     const sptc::detail::Csr a = sptc::detail::csr_of(p.A);
     if (!node_starts.empty()) nodes_ = {space, node_starts};
-    const sweeps::Levels levels(place_, a.pattern, false, nodes_.ranges(), sweeps::Limits().levels);
+    const sweeps::Levels levels(place_, a.pattern, false, nodes_.ranges(), {order});
     sweep_.emplace(place_, a.pattern, levels, order);
     sweep_->take_values(space, a, {space, a, nodes_.ranges(), {true, false}});
   }
@@ -109,15 +109,14 @@ std::array<Result, 2> time_triangle(const Input& input, const Matrix& triangle) 
   analysis.report.extra_bytes = solver->sweep().bytes();
   std::ostringstream details;
   details << std::fixed << std::setprecision(3) << triangle.rows << " rows, " << triangle.entries()
-          << " entries, " << solver->sweep().levels() << " levels, " << solver->sweep().tiles()
-          << " tiles";
-  for (const auto& [name, order] :
-       {std::pair("by levels", sweeps::Order::by_levels), {"by tiles", sweeps::Order::by_tiles}}) {
-    const SolveTimes forced = time_solver(p, name, solver, p, node_starts, order);
-    details << "; " << name << ' ' << forced.analysis * 1e3 << '/' << forced.solve * 1e3
+          << " entries, " << solver->sweep().levels() << " levels, "
+          << name(solver->sweep().order()) << " (estimate " << solver->sweep().seconds() * 1e3
+          << ')';
+  for (const sweeps::Order order : {sweeps::Order::by_levels, sweeps::Order::by_tiles}) {
+    const SolveTimes forced = time_solver(p, name(order), solver, p, node_starts, order);
+    details << "; " << name(order) << ' ' << forced.analysis * 1e3 << '/' << forced.solve * 1e3
             << " (estimate " << solver->sweep().seconds() * 1e3 << ')';
   }
-  details << " in " << solver->sweep().tiles();
   solver.reset();
 
   SolveTimes rival;

@@ -183,6 +183,10 @@ PetscErrorCode prepare_for_several(Mat block, Operator& op, detail::Plan& plan,
   return prepare(block, op, plan, is_guest(block) ? Urgency::low : Urgency::at_any_size, vectors);
 }
 
+PetscErrorCode prepare_for_cycle(Mat block, Operator& op) {
+  return prepare(block, op, op.plan(block, false), Urgency::at_any_size);
+}
+
 PetscErrorCode prepare_for_report(Mat block, Operator& op) {
   return prepare(block, op, op.plan(block, false), Urgency::now);
 }

@@ -25,6 +25,9 @@ PetscErrorCode prepare_for_several(Mat block, Operator& op, detail::Plan& plan,
 /// Readies the plan of the plain product without running it.
 PetscErrorCode prepare_for_report(Mat block, Operator& op);
 
+/// Likewise, whatever the matrix's size.
+PetscErrorCode prepare_for_cycle(Mat block, Operator& op);
+
 /// Says in the plan's report why the next product is PETSc's.
 PetscErrorCode bypass(Mat block, detail::Plan& plan, const char* reason,
                       const detail::Vectors& vectors = {});

@@ -1,5 +1,7 @@
 #include "aij/coo.hpp"
 
+#include <sptc/core/host_threads.hpp>
+
 #include "aij/aijsptc.hpp"
 #include "petsc/cuda_kokkos.hpp"
 #include "petsc/ranks.hpp"
@@ -18,11 +20,14 @@ PetscErrorCode is_gpu_array(const void* array, bool* is) {
 }
 
 template <class T>
-PetscErrorCode copy_of(const T* array, bool is_on_gpu, PetscCount count, std::vector<T>* copy) {
-  PetscFunctionBegin;
-  PetscCall(guarded([&] { is_on_gpu ? copy->resize(count) : copy->assign(array, array + count); }));
-  if (is_on_gpu) PetscCall(copy_from_gpu(copy->data(), array, count * std::int64_t{sizeof(T)}));
-  PetscFunctionReturn(PETSC_SUCCESS);
+PetscErrorCode copy_items(const T* from, bool is_on_gpu, PetscCount count, T* to) {
+  if (is_on_gpu) return copy_from_gpu(to, from, count * std::int64_t{sizeof(T)});
+  return guarded([&] {
+    detail::share_among_threads(count, std::min<std::int64_t>(count >> 20, detail::usable_cores()),
+                                [&](int /*thread*/, std::int64_t first, std::int64_t end) {
+                                  std::copy(from + first, from + end, to + first);
+                                });
+  });
 }
 
 PetscErrorCode preallocate_coo(Function<Mat, PetscCount, PetscInt*, PetscInt*> displaced, Mat A,
@@ -38,10 +43,13 @@ PetscErrorCode preallocate_coo(Function<Mat, PetscCount, PetscInt*, PetscInt*> d
   if (may_use_gpu()) {
     list = std::make_shared<CooList>(count, op->coo.ignores_remote_entries);
     PetscCall(is_gpu_array(count > 0 ? rows : nullptr, &is_on_gpu));
-    PetscCall(copy_of(rows, is_on_gpu, count, &list->rows));
-    PetscCall(copy_of(columns, is_on_gpu, count, &list->columns));
+    std::array<PetscInt*, 2> kept{};
+    PetscCall(guarded([&] { kept = list->room_for_indices(); }));
+    PetscCall(copy_items(rows, is_on_gpu, count, kept[0]));
+    PetscCall(copy_items(columns, is_on_gpu, count, kept[1]));
     // PETSc sorts them in place.
-    if (is_on_gpu) spoilt = {list->rows, list->columns};
+    for (std::size_t i = 0; i < kept.size() && is_on_gpu; ++i)
+      spoilt[i].assign(kept[i], kept[i] + count);
     if (!op->coo.knows_options && family_of(A)->is_parallel) list->forget_indices();
   }
   PetscCall(displaced(A, count, is_on_gpu ? spoilt[0].data() : rows,
@@ -78,7 +86,10 @@ PetscErrorCode set_coo_values(Function<Mat, const PetscScalar*, InsertMode> disp
   if (summed) PetscFunctionReturn(PETSC_SUCCESS);
   // A program that fills its arrays on the host is likely to go on so.
   if (values != nullptr && !is_on_gpu && list->count() > 0) list->forget_indices();
-  if (is_on_gpu) PetscCall(copy_of(values, true, list->count(), &on_host));
+  if (is_on_gpu) {
+    PetscCall(guarded([&] { on_host.resize(list->count()); }));
+    PetscCall(copy_items(values, true, list->count(), on_host.data()));
+  }
   PetscCall(displaced(A, is_on_gpu ? on_host.data() : values, mode));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -24,10 +24,17 @@ detail::ValueArray as_values(const void* array) {
 
 CooList::~CooList() { static_cast<void>(PetscSFDestroy(&forest_)); }
 
+/// Untouched, so that several threads can share the first use of its pages.
+std::array<PetscInt*, 2> CooList::room_for_indices() {
+  given_.reset(new PetscInt[2 * count_]);
+  return {given_.get(), given_.get() + count_};
+}
+
 void CooList::forget_indices() {
+  given_.reset();
   has_indices_ = false;
-  rows = std::vector<PetscInt>();
-  columns = std::vector<PetscInt>();
+  rows_ = std::vector<PetscInt>();
+  columns_ = std::vector<PetscInt>();
 }
 
 void CooList::release_memory() {
@@ -43,11 +50,11 @@ PetscErrorCode CooList::connect(Mat A) {
 
   PetscFunctionBegin;
   for (PetscCount item = 0; item < count_ && !ignores_remote_entries_; ++item) {
-    const PetscInt row = rows[item];
-    if (row < 0 || columns[item] < 0 || (row >= layout->rstart && row < layout->rend)) continue;
+    const PetscInt row = rows_[item];
+    if (row < 0 || columns_[item] < 0 || (row >= layout->rstart && row < layout->rend)) continue;
     sent_.push_back(item);
     sent_rows.push_back(row);
-    sent_columns.push_back(columns[item]);
+    sent_columns.push_back(columns_[item]);
   }
   PetscCall(PetscSFCreate(PetscObjectComm(object(A)), &forest_));
   PetscCall(PetscSFSetType(forest_, PETSCSFBASIC));
@@ -55,15 +62,16 @@ PetscErrorCode CooList::connect(Mat A) {
                                   PETSC_COPY_VALUES, sent_rows.data()));
   PetscCall(PetscSFComputeDegreeBegin(forest_, &arrivals));
   PetscCall(PetscSFComputeDegreeEnd(forest_, &arrivals));
-  for (PetscInt i = 0; i < layout->n; ++i) rows.insert(rows.end(), arrivals[i], layout->rstart + i);
-  columns.resize(rows.size());
-  PetscCall(PetscSFGatherBegin(forest_, MPIU_INT, sent_columns.data(), columns.data() + count_));
-  PetscCall(PetscSFGatherEnd(forest_, MPIU_INT, sent_columns.data(), columns.data() + count_));
+  for (PetscInt i = 0; i < layout->n; ++i)
+    rows_.insert(rows_.end(), arrivals[i], layout->rstart + i);
+  columns_.resize(rows_.size());
+  PetscCall(PetscSFGatherBegin(forest_, MPIU_INT, sent_columns.data(), columns_.data() + count_));
+  PetscCall(PetscSFGatherEnd(forest_, MPIU_INT, sent_columns.data(), columns_.data() + count_));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode CooList::plan_sums(Mat A, Mat block, bool is_diagonal, std::string* failure) {
-  const auto items = static_cast<std::int64_t>(rows.size());
+  const auto items = static_cast<std::int64_t>(rows_.size());
   const PetscInt* ghosts = nullptr;
   detail::Csr csr;
   // The rows, and then the columns, in the block's own numbers; negative if they are not in it.
@@ -77,8 +85,8 @@ PetscErrorCode CooList::plan_sums(Mat A, Mat block, bool is_diagonal, std::strin
   }
   if (!is_diagonal) PetscCall(MatMPIAIJGetSeqAIJ(A, nullptr, nullptr, &ghosts));
   for (std::int64_t item = 0; item < items; ++item) {
-    const PetscInt row = rows[item];
-    const PetscInt column = columns[item];
+    const PetscInt row = rows_[item];
+    const PetscInt column = columns_[item];
     const bool is_own = column >= A->cmap->rstart && column < A->cmap->rend;
     if (row < A->rmap->rstart || row >= A->rmap->rend || column < 0 || is_own != is_diagonal)
       continue;
@@ -110,7 +118,7 @@ PetscErrorCode CooList::exchange(const PetscScalar* values) {
   const auto count = static_cast<std::int64_t>(sent_.size());
   std::vector<std::int64_t> items = sent_;
   std::vector<PetscScalar> sent(count);
-  std::vector<PetscScalar> received(rows.size() - count_);
+  std::vector<PetscScalar> received(rows_.size() - count_);
 
   PetscFunctionBegin;
   // Each has one place in the buffer.
@@ -136,6 +144,12 @@ PetscErrorCode CooList::sum_into(Mat A, const PetscScalar* values, bool adds, bo
   PetscFunctionBegin;
   PetscCall(start_kokkos());
   PetscCall(find_blocks(A, &blocks));
+  PetscCall(guarded([&] {
+    if (!given_) return;
+    rows_.assign(given_.get(), given_.get() + count_);
+    columns_.assign(given_.get() + count_, given_.get() + 2 * count_);
+    given_.reset();
+  }));
   const std::array parts{blocks.diagonal, blocks.off_diagonal};
   const int count = blocks.off_diagonal != nullptr ? 2 : 1;
   if (count == 2 && forest_ == nullptr) PetscCall(connect(A));
@@ -150,7 +164,7 @@ PetscErrorCode CooList::sum_into(Mat A, const PetscScalar* values, bool adds, bo
   const auto sent = static_cast<std::int64_t>(sent_.size());
   PetscCall(sent_items_.reserve(true, 2 * sent + 1, sizeof(std::int64_t), &failure));
   PetscCall(sent_values_.reserve(true, sent, value_bytes, &failure));
-  PetscCall(received_values_.reserve(true, rows.size() - count_, value_bytes, &failure));
+  PetscCall(received_values_.reserve(true, rows_.size() - count_, value_bytes, &failure));
   *done = failure.empty();
   PetscCall(on_all_ranks(A, done));
   if (!*done) {

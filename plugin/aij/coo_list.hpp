@@ -25,16 +25,14 @@ class CooList {
 
   PetscCount count() const { return count_; }
   bool has_indices() const { return has_indices_; }
+  /// Of global rows and columns, for the caller to fill.
+  std::array<PetscInt*, 2> room_for_indices();
   void forget_indices();
 
   /// Collective. The values are on the GPU. If any rank lacks the room, all leave the matrix as it
   /// is and say so.
   PetscErrorCode sum_into(Mat A, const PetscScalar* values, bool adds, bool* done);
   void release_memory();
-
-  /// Global; the items that other ranks send come to follow this rank's own.
-  std::vector<PetscInt> rows;
-  std::vector<PetscInt> columns;
 
  private:
   PetscErrorCode connect(Mat A);
@@ -45,6 +43,11 @@ class CooList {
   PetscCount count_;
   bool ignores_remote_entries_;
   bool has_indices_ = true;
+  /// The rows and then the columns as they were given, until they are first needed.
+  std::unique_ptr<PetscInt[]> given_;  // NOLINT(modernize-avoid-c-arrays)
+  /// From then on. The items that other ranks send come to follow this rank's own.
+  std::vector<PetscInt> rows_;
+  std::vector<PetscInt> columns_;
   /// From the items in other ranks' rows to those rows.
   PetscSF forest_ = nullptr;
   std::vector<std::int64_t> sent_;

@@ -75,6 +75,14 @@ void Operator::release_unused_copy() {
     gpu_copy.release();
 }
 
+void Operator::release_copy_unless_values_change() {
+  const auto reads_copy = [](const auto& each) {
+    return each.second.holds_format() && detail::is_spmm_only(each.second.report().method);
+  };
+  if (gpu_copy.uploads() <= 1 && std::none_of(plans_.begin(), plans_.end(), reads_copy))
+    gpu_copy.release();
+}
+
 void Operator::release_memory() {
   pattern_changed();
   halo.release_memory();

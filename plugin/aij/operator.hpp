@@ -42,6 +42,9 @@ class Operator final : public Tracked {
   /// Unless a plan has a format, which may refer to it.
   void release_unused_copy();
 
+  /// Once all that a solve needs has been built. A matrix that has had new values is likely to get
+  /// more, and keeps it.
+  void release_copy_unless_values_change();
   void release_memory() override;
   std::vector<Use> uses() const override;
 
@@ -77,6 +80,10 @@ class Operator final : public Tracked {
   std::map<Kind, detail::Plan> plans_;
 };
 
+inline int tune_mem() {
+  const char* t = std::getenv("SPTC_TUNE_MEM");
+  return t ? t[0] - 48 : 0;
+}
 using OperatorPtr = std::shared_ptr<Operator>;
 
 /// Gives null if the matrix has none.

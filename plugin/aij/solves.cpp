@@ -23,7 +23,7 @@ PetscErrorCode solve_in_scope(Function<KSP> displaced, KSP ksp) {
   OperatorPtr op;
   Mat A = ksp->pc != nullptr ? ksp->pc->pmat : nullptr;
   if (A != nullptr) PetscCall(find_operator(A, &op));
-  const bool is_on_gpu = is_resident(A) || (op && op->gpu_copy.bytes() > 0);
+  const bool is_on_gpu = is_resident(A) || (op && op->gpu_copy.uploads() > 0);
   const SolverScope scope(ksp->pc);
   const auto solve = [&] {
     return summarised(

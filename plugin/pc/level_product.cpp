@@ -5,10 +5,12 @@
 
 #include "aij/aijsptc.hpp"
 #include "aij/block_arrays.hpp"
+#include "aij/block_product.hpp"
 #include "aij/blocks.hpp"
 #include "aij/halo.hpp"
 #include "aij/resident.hpp"
 #include "pc/exceptions.hpp"
+#include "report/narrowing.hpp"
 #include "stencil/matrix.hpp"
 
 namespace sptc::plugin {
@@ -92,7 +94,10 @@ PetscErrorCode while_uploading(const std::vector<Mat>& matrices, bool on_gpu,
     if (copied && !is_guest(A) && !is_resident(A)) status = for_blocks(A, start);
   }
   if (status == PETSC_SUCCESS) status = body();
-  for (const OperatorPtr& op : under_way) op->gpu_copy.settle();
+  for (const OperatorPtr& op : under_way) {
+    op->gpu_copy.settle();
+    if (!(tune_mem() & 4)) op->release_copy_unless_values_change();
+  }
   return status;
 }
 
@@ -113,6 +118,25 @@ void LevelProduct::copy_resident(bool same_pattern, std::string* failure) {
   }
 }
 
+/// A level's operator is multiplied outside the cycle too, so in fp64 one format serves both.
+PetscErrorCode LevelProduct::share_format(Mat block, plugin::Operator& op, bool* is_shared) {
+  MatInfo info;
+
+  PetscFunctionBegin;
+  if (transposed_ || matrix_->rmap->N != matrix_->cmap->N || !arrays_.on_gpu || is_guest(block) ||
+      !(storage_ == multigrid::Storage{sizeof(PetscScalar)}) || (tune_mem() & 1) ||
+      precision_in_force(Precision::native) != Precision::native)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(prepare_for_cycle(block, op));
+  const detail::Plan& plan = op.plan(block, false);
+  *is_shared = plan.has_format() && plan.format()->takes_updates();
+  if (!*is_shared) PetscFunctionReturn(PETSC_SUCCESS);
+  diagonal_->borrow(plan.format(), plan.report());
+  PetscCall(MatGetInfo(block, MAT_LOCAL, &info));
+  entries_ += info.nz_used;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode LevelProduct::copy_blocks(Mat of_field, int fields, bool same_pattern,
                                          std::string* failure) {
   if (diagonal_.use_count() != 1) diagonal_ = std::make_shared<multigrid::WorkMatrix>();
@@ -126,6 +150,11 @@ PetscErrorCode LevelProduct::copy_blocks(Mat of_field, int fields, bool same_pat
                           : transposed_                          ? Kernel::csr
                                                                  : Kernel::csr_correction;
     multigrid::WorkMatrix& copy = kernel == Kernel::automatic ? *diagonal_ : off_diagonal_;
+    bool is_shared = false;
+    if (kernel == Kernel::automatic && fields == 1) {
+      if (const PetscErrorCode status = share_format(block, *op, &is_shared)) return status;
+    }
+    if (is_shared) return PetscErrorCode{PETSC_SUCCESS};
     return build_from_csr(block, *op, arrays_.on_gpu, failure, [&](const detail::Csr& csr) {
       const detail::Space space = space_of(arrays_.on_gpu);
       const detail::SharedCsr whole =

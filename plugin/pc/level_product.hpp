@@ -3,7 +3,7 @@
 
 #include <sptc/multigrid/work_matrix.hpp>
 
-#include "aij/ghost_rows.hpp"
+#include "aij/operator.hpp"
 #include "pc/vectors.hpp"
 #include "petsc/spaces.hpp"
 
@@ -37,6 +37,7 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
 
  private:
   PetscErrorCode copy_blocks(Mat of_field, int fields, bool same_pattern, std::string* failure);
+  PetscErrorCode share_format(Mat block, plugin::Operator& op, bool* is_shared);
   void copy_resident(bool same_pattern, std::string* failure);
   PetscErrorCode multiply(const detail::Space& space, const Operands& operands);
 

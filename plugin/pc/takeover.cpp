@@ -2,6 +2,7 @@
 
 #include "aij/aijsptc.hpp"
 #include "aij/solves.hpp"
+#include "aij/sweeps/rows.hpp"
 #include "petsc/solver_options.hpp"
 #include "petsc/wrap.hpp"
 #include "report/summary.hpp"
@@ -25,8 +26,7 @@ const char* why_no_cycle(PC pc, const Takeover& own) {
 /// Whether its factorisation and its sweeps have lines of their own in the summary.
 bool is_made_of_sweeps(PC pc) {
   const std::string_view type = object(pc)->type_name;
-  return (is_stencilsptc(pc->pmat) ? may_use_gpu() : is_aijsptc(pc->pmat) && !is_guest(pc->pmat)) &&
-         (type == PCSOR || type == PCILU || type == PCICC);
+  return has_rows_for_sweeps(pc->pmat) && (type == PCSOR || type == PCILU || type == PCICC);
 }
 
 bool has_cycle(PC pc, const Takeover& own) { return is_multigrid(pc) || own.polynomial.degree > 1; }

@@ -1,5 +1,6 @@
 // What stencilsptc leaves to an assembled copy of itself, and what makes it an aijsptc matrix.
 #include "aij/aijsptc.hpp"
+#include "aij/sweeps/factors.hpp"
 #include "petsc/wrap.hpp"
 #include "petscsptc.h"
 #include "stencil/operations.hpp"
@@ -38,6 +39,26 @@ PetscErrorCode entry_on_copy(Mat A, Arguments... arguments) {
   Mat copy = nullptr;
   const PetscErrorCode status = get_assembled(A, &copy);
   return status != PETSC_SUCCESS ? status : call_entry<Entry>(copy, arguments...);
+}
+
+/// The natural ordering asks only for the count of rows, which needs no copy.
+template <auto Function>
+PetscErrorCode lend_row_pattern(Mat A, PetscInt shift, PetscBool symmetric, PetscBool by_inodes,
+                                PetscInt* count, const PetscInt** offsets, const PetscInt** columns,
+                                PetscBool* is_done) {
+  if (offsets != nullptr)
+    return on_copy<Function>(A, shift, symmetric, by_inodes, count, offsets, columns, is_done);
+  if (count != nullptr) *count = A->rmap->n;
+  return PETSC_SUCCESS;
+}
+
+PetscErrorCode adjust_for_inodes(Mat A, IS* rows, IS* columns) {
+  PetscInt count = 0;
+
+  PetscFunctionBegin;
+  PetscCall(ISGetLocalSize(*rows, &count));
+  if (count < A->rmap->n) PetscCall(on_copy<MatInodeAdjustForInodes>(A, rows, columns));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 constexpr std::array causes{"algebraic multigrid", "a Jacobian by colouring",
@@ -91,13 +112,10 @@ PetscErrorCode choose_stencil_product(Mat C) {
 template <class... Arguments>
 PetscErrorCode factor_copy(PetscErrorCode (*displaced)(Mat, Mat, Arguments...), Mat factor, Mat A,
                            Arguments... arguments) {
-  constexpr auto numeric = factor_copy<const MatFactorInfo*>;
-
   PetscFunctionBegin;
-  if (is_stencilsptc(A)) PetscCall(get_assembled(A, &A));
+  if (is_stencilsptc(A) && !takes_row_sources(displaced)) PetscCall(get_assembled(A, &A));
   PetscCall(displaced(factor, A, arguments...));
-  PetscCall((wrap<numeric, 16>(factor->ops->lufactornumeric)));
-  PetscCall((wrap<numeric, 16>(factor->ops->choleskyfactornumeric)));
+  PetscCall(adapt_factors_to_stencils(factor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -107,8 +125,6 @@ constexpr std::array packages{MATSOLVERPETSC,        MATSOLVERMUMPS,   MATSOLVER
 
 template <std::size_t Package>
 PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* factor) {
-  constexpr auto lu = factor_copy<IS, IS, const MatFactorInfo*>;
-  constexpr auto cholesky = factor_copy<IS, const MatFactorInfo*>;
   Mat model = nullptr;
 
   PetscFunctionBegin;
@@ -121,7 +137,7 @@ PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* factor) {
   PetscCall(MatSetType(model, MATAIJ));
   PetscCall(MatPropagateSymmetryOptions(A, model));
   model->preallocated = PETSC_TRUE;
-  if (may_use_gpu() && Package == 0 && is_sequential(A)) {
+  if (Package == 0 && is_sequential(A)) {
     plain.reset();
     PetscCall(adopt(model, {}, Past::none));
   }
@@ -131,10 +147,7 @@ PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* factor) {
       MatGetFactor(model, any ? nullptr : packages[Package], type, factor);
   PetscCall(MatDestroy(&model));
   PetscCall(status);
-  PetscCall((wrap<lu, 16>((*factor)->ops->lufactorsymbolic)));
-  PetscCall((wrap<lu, 16>((*factor)->ops->ilufactorsymbolic)));
-  PetscCall((wrap<cholesky, 16>((*factor)->ops->choleskyfactorsymbolic)));
-  PetscCall((wrap<cholesky, 16>((*factor)->ops->iccfactorsymbolic)));
+  PetscCall(adapt_factors_to_stencils(*factor));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -157,6 +170,21 @@ PetscErrorCode register_packages() {
 
 }  // namespace
 
+PetscErrorCode adapt_factors_to_stencils(Mat factor) {
+  constexpr auto lu = factor_copy<IS, IS, const MatFactorInfo*>;
+  constexpr auto cholesky = factor_copy<IS, const MatFactorInfo*>;
+  constexpr auto numeric = factor_copy<const MatFactorInfo*>;
+  _MatOps& ops = *factor->ops;
+
+  PetscFunctionBegin;
+  for (const PetscErrorCode status :
+       {wrap<lu, 16>(ops.lufactorsymbolic), wrap<lu, 16>(ops.ilufactorsymbolic),
+        wrap<cholesky, 16>(ops.choleskyfactorsymbolic), wrap<cholesky, 16>(ops.iccfactorsymbolic),
+        wrap<numeric, 16>(ops.lufactornumeric), wrap<numeric, 16>(ops.choleskyfactornumeric)})
+    PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode register_factorizations() {
   PetscFunctionBegin;
   PetscCall(MatInitializePackage());
@@ -168,7 +196,6 @@ PetscErrorCode install_delegated(Mat A) {
   MatOps ops = A->ops;
 
   PetscFunctionBegin;
-  ops->sor = on_copy<MatSOR>;
   ops->invertblockdiagonal = on_copy<MatInvertBlockDiagonal>;
   ops->invertvariableblockdiagonal = on_copy<MatInvertVariableBlockDiagonal>;
   ops->createsubmatrix = on_copy<MatCreateSubMatrix>;
@@ -184,8 +211,8 @@ PetscErrorCode install_delegated(Mat A) {
   ops->findoffblockdiagonalentries = entry_on_copy<&_MatOps::findoffblockdiagonalentries>;
   ops->permute = entry_on_copy<&_MatOps::permute>;
   if (is_sequential(A)) {
-    ops->getrowij = on_copy<MatGetRowIJ>;
-    ops->restorerowij = on_copy<MatRestoreRowIJ>;
+    ops->getrowij = lend_row_pattern<MatGetRowIJ>;
+    ops->restorerowij = lend_row_pattern<MatRestoreRowIJ>;
     ops->getcolumnij = on_copy<MatGetColumnIJ>;
     ops->restorecolumnij = on_copy<MatRestoreColumnIJ>;
   } else {
@@ -206,8 +233,7 @@ PetscErrorCode compose_delegated(Mat A, bool present) {
   };
 
   PetscFunctionBegin;
-  PetscCall(compose("MatInodeAdjustForInodes_C", &on_copy<MatInodeAdjustForInodes, IS*, IS*>,
-                    is_sequential(A)));
+  PetscCall(compose("MatInodeAdjustForInodes_C", &adjust_for_inodes, is_sequential(A)));
   PetscCall(compose("MatProductSetFromOptions_anytype_C", &choose_stencil_product));
   PetscCall(compose("MatAXPYGetPreallocation_C", &preallocate_sum));
   PetscCall(compose("MatStoreValues_C", &as_aij<storing, MatStoreValues>));

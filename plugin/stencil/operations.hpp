@@ -13,7 +13,10 @@ void install_products(MatOps ops);
 void install_algebra(MatOps ops);
 void install_conversions(MatOps ops);
 PetscErrorCode install_delegated(Mat A);
-/// The part of those that a matrix keeps under names.
+PetscErrorCode install_stencil_sweeps(Mat A);
+/// Each phase of these factors that is PETSc's then gets an aij copy in place of a stencil.
+PetscErrorCode adapt_factors_to_stencils(Mat factor);
+/// Those of the delegated operations that a matrix keeps under names.
 PetscErrorCode compose_delegated(Mat A, bool present);
 
 /// A matrix of zeros with the pattern of the DMDA, whatever the options ask for.

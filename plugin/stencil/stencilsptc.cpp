@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "aij/sweeps/rows.hpp"
 #include "petsc/options.hpp"
 #include "petscsptc.h"
 #include "stencil/operations.hpp"
@@ -129,6 +130,7 @@ PetscErrorCode destroy_stencil(Mat A) {
   delete static_cast<StencilMatrix*>(A->data);
   A->data = nullptr;
   PetscCall(compose_delegated(A, false));
+  PetscCall(set_row_source(A, nullptr));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -150,6 +152,7 @@ PetscErrorCode create_stencil(Mat A) {
   install_algebra(A->ops);
   install_conversions(A->ops);
   PetscCall(install_delegated(A));
+  PetscCall(install_stencil_sweeps(A));
   PetscCall(PetscObjectChangeTypeName(object(A), MATSTENCILSPTC));
   PetscCall(read_stencil_options(A));
   // MatSetType on a matrix that the DMDA has already set up.

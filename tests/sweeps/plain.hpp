@@ -47,18 +47,22 @@ inline Matrix bands(int order, const Numbers& distances) {
   });
 }
 
-enum class Points { star, box, periodic_star };
+enum class Points { star, box, periodic_star, wide_star };
 
 inline Matrix grid(int width, int height, int depth, Points points = Points::star) {
   const auto wrapped = [&](int i, int size) {
     return points == Points::periodic_star ? (i + size) % size : i < size ? i : -1;
   };
   return dominant(width * height * depth, [&](int row, Numbers& columns) {
-    for (int k = 0; k < 27; ++k) {
-      if (points != Points::box && (k % 3 != 1) + (k / 3 % 3 != 1) + (k / 9 != 1) > 1) continue;
-      const int x = wrapped(row % width + k % 3 - 1, width);
-      const int y = wrapped(row / width % height + k / 3 % 3 - 1, height);
-      const int z = wrapped(row / width / height + k / 9 - 1, depth);
+    const int reach = points == Points::wide_star ? 2 : 1;
+    const int side = 2 * reach + 1;
+    for (int k = 0; k < side * side * side; ++k) {
+      const std::array<int, 3> by{k % side - reach, k / side % side - reach,
+                                  k / side / side - reach};
+      if (points != Points::box && std::count(by.begin(), by.end(), 0) < 2) continue;
+      const int x = wrapped(row % width + by[0], width);
+      const int y = wrapped(row / width % height + by[1], height);
+      const int z = wrapped(row / width / height + by[2], depth);
       if (std::min({x, y, z}) >= 0) columns.push_back(x + width * (y + height * z));
     }
   });

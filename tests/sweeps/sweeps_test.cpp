@@ -16,8 +16,6 @@ using sptc::detail::Pooled;
 
 constexpr std::array<Order, 2> both_orders{Order::by_levels, Order::by_tiles};
 
-const char* order_name(Order order) { return order == Order::by_tiles ? "by tiles" : "by levels"; }
-
 /// The first is the one that marks a result as missing.
 Vector unusual_numbers() { return {core::awaited_value(), std::nan(""), HUGE_VAL}; }
 
@@ -74,7 +72,7 @@ class Sweeps : public testing::TestWithParam<std::string> {
 
   Shape shape_of(const Matrix& matrix) {
     const Csr a = placed(matrix);
-    const core::Levels levels(place, a.pattern, false, {}, core::Limits().levels);
+    const core::Levels levels(place, a.pattern, false, {}, {Order::by_tiles});
     const core::Schedule schedule(space, a.pattern, levels, Order::by_tiles);
     const core::Layout layout(space, levels.triangle(a.pattern), schedule);
     Shape shape{levels.count, layout.first_slices.size() - 1};
@@ -89,20 +87,24 @@ class Sweeps : public testing::TestWithParam<std::string> {
     return shape;
   }
 
-  void check_substitution(const System& s) { check_substitution(s, random_vector(s.a.rows)); }
+  void check_substitution(const System& s, bool is_grid = false) {
+    check_substitution(s, random_vector(s.a.rows), is_grid);
+  }
 
-  /// Both triangles, in both orders, and twice.
-  void check_substitution(const System& s, const Vector& b) {
+  /// Both triangles, in all orders, and twice.
+  void check_substitution(const System& s, const Vector& b, bool is_grid) {
     const Csr a = placed(s.a);
     ASSERT_TRUE(core::can_be_swept(space, a.pattern));
     const core::Nodes nodes = nodes_of(s);
     for (const bool upper : {false, true}) {
       const Vector expected = substituted(s.a, upper, b);
-      const core::Levels levels(place, a.pattern, upper, nodes.ranges(), core::Limits().levels);
-      for (const Order order : both_orders) {
-        SCOPED_TRACE(std::string(upper ? "upper, " : "lower, ") + order_name(order));
+      for (const Order order : {Order::by_levels, Order::by_tiles, Order::by_pencils}) {
+        SCOPED_TRACE(std::string(upper ? "upper, " : "lower, ") + name(order));
+        const core::Levels levels(place, a.pattern, upper, nodes.ranges(), {order});
+        ASSERT_EQ(levels.pencils.has_value(), is_grid && order == Order::by_pencils);
+        if (order == Order::by_pencils && !is_grid) continue;
         core::Sweep sweep(place, a.pattern, levels, order);
-        EXPECT_EQ(sweep.tiles() > 0, order == Order::by_tiles && !b.empty());
+        EXPECT_EQ(sweep.order(), b.empty() ? Order::by_levels : order);
         sweep.take_values(space, a, {space, a, nodes.ranges(), {!upper, upper}});
         const auto solve = [&](const double* in, double* out) { sweep.solve(place, {in}, out); };
         const Vector x = result_of(b, b, solve);
@@ -204,7 +206,7 @@ TEST_P(Sweeps, SubstituteOnASquare) {
   EXPECT_GE(shape.tiles, sized(2, 15));
   EXPECT_GT(shape.near_steps, shape.far_steps);
   EXPECT_GT(shape.far_steps, 0);
-  check_substitution(s);
+  check_substitution(s, true);
 }
 
 TEST_P(Sweeps, SubstituteOnCubes) {
@@ -214,8 +216,54 @@ TEST_P(Sweeps, SubstituteOnCubes) {
   EXPECT_EQ(shape.levels, 3 * side - 2);
   EXPECT_GE(shape.tiles, sized(5, 64));
   EXPECT_GT(shape.near_steps, 0);
-  check_substitution(s);
-  check_substitution({grid(side / 2, side / 2, side / 2, Points::box)});
+  check_substitution(s, true);
+  check_substitution({grid(side / 2, side / 2 + 1, side / 2 - 1, Points::box)}, true);
+}
+
+TEST_P(Sweeps, SubstituteInPencilsOfEveryShape) {
+  check_substitution({grid(9, sized(70, 700), 1, Points::box)}, true);
+  check_substitution({grid(8, 5, 3, Points::box)}, true);
+  check_substitution({grid(sized(21, 90), 19, 18, Points::wide_star)}, true);
+  check_substitution({grid(40, 75, 1, Points::wide_star)}, true);
+  const System thick{grid(sized(8, 70), 97, 83)};
+  const Csr a = placed(thick.a);
+  EXPECT_EQ(core::Levels(place, a.pattern, true, {}, {}).pencils.value().threads(),
+            core::threads_of_thick_pencil);
+  check_substitution(thick, true);
+}
+
+TEST_P(Sweeps, TakeNoPencilsWhereOneEntryStrays) {
+  const Matrix full = grid(12, 11, 10);
+  // The end of one line is the neighbour of the next one's start.
+  constexpr int start = 12 * 30;
+  check_substitution({dominant(12 * 11 * 10, [&](int row, Numbers& columns) {
+    columns.insert(columns.end(), full.indices.data() + full.offsets[row],
+                   full.indices.data() + full.offsets[row + 1]);
+    if (row == start || row == start - 1) columns.push_back(2 * start - 1 - row);
+  })});
+}
+
+TEST_P(Sweeps, StoreFewNumbersAsCodesAndOthersAsFloatsIfAllowed) {
+  for (const Points points : {Points::star, Points::periodic_star}) {
+    Matrix matrix = grid(sized(13, 60), 12, 11, points);
+    const Vector b = random_vector(matrix.rows);
+    const Csr first = placed(matrix);
+    core::Sweep sweep(place, first.pattern, {place, first.pattern, false, {}, {}}, {});
+    const auto check = [&](bool allows_floats, int bytes, double tolerance) {
+      const Csr a = placed(matrix);
+      sweep.take_values(space, a, {space, a, {}, {}});
+      sweep.allow_floats(space, allows_floats);
+      EXPECT_EQ(sweep.value_bytes(), bytes);
+      const auto solve = [&](const double* in, double* x) { sweep.solve(place, {in}, x); };
+      EXPECT_TRUE(agrees(result_of(b, b, solve), substituted(matrix, false, b), tolerance));
+    };
+    check(true, 4, 1e-6);
+    check(false, 8, 1e-12);
+    matrix.values[place_of(matrix, 1, 0)] = 1e-60;
+    check(true, 8, 1e-12);
+    for (double& value : matrix.values) value = value > 1 ? 6.1 : value > 0 ? 0.3 : -0.7;
+    check(true, 1, 1e-12);
+  }
 }
 
 TEST_P(Sweeps, SubstituteOnPeriodicGrids) {
@@ -274,14 +322,22 @@ TEST_P(Sweeps, RefuseTooManyLevels) {
   EXPECT_THROW(core::IncompleteFactors(place, a.pattern, {}, false, {Order::automatic, 700}),
                core::TooManyLevels);
   const Csr b = placed(bands(701, {1}));
-  EXPECT_THROW(core::Levels(place, b.pattern, false, {}, 700), core::TooManyLevels);
-  EXPECT_EQ(core::Levels(place, b.pattern, false, {}, 702).count, 701);
+  EXPECT_THROW(core::Levels(place, b.pattern, false, {}, {{}, 700}), core::TooManyLevels);
+  EXPECT_EQ(core::Levels(place, b.pattern, false, {}, {{}, 702}).count, 701);
 }
 
 TEST_P(Sweeps, SubstituteWithNodes) {
   const int side = sized(8, 30);
   check_substitution(with_nodes(grid(side, side, side), 1, 5));
   check_substitution(with_nodes(irregular(sized(500, 10'000), 20, 400), 3, 3));
+}
+
+TEST_P(Sweeps, FindNodes) {
+  const System s = with_nodes(grid(9, 8, 1), 1, 5);
+  EXPECT_EQ(core::find_node_starts(space, placed(s.a).pattern, 0.8), s.starts);
+  EXPECT_EQ(core::find_node_starts(space, placed(with_nodes(bands(2, {}), 6, 6).a).pattern, 0.8),
+            Numbers({0, 5, 6, 11, 12}));
+  EXPECT_TRUE(core::find_node_starts(space, placed(s.a).pattern, 0.1).empty());
 }
 
 TEST_P(Sweeps, TakeWideIndices) {
@@ -304,6 +360,7 @@ TEST_P(Sweeps, TellWhatCannotBeSwept) {
 TEST_P(Sweeps, Relax) {
   check_relaxation({grid(sized(14, 50), sized(13, 50), sized(12, 40))}, {{1, 0}, {1.4, 0.3}},
                    Order::by_tiles);
+  check_relaxation({grid(sized(10, 50), 9, sized(9, 40))}, {{1.4, 0.3}}, Order::by_pencils);
   check_relaxation({irregular(sized(700, 30'000), 15, 600)}, {{0.7, 0}}, Order::by_levels);
 }
 
@@ -335,6 +392,7 @@ TEST_P(Sweeps, FactorGrids) {
   for (const bool is_cholesky : {false, true}) {
     check_factors(star, is_cholesky, Order::by_tiles);
     check_factors(box, is_cholesky, Order::by_levels);
+    EXPECT_EQ(check_factors(star, is_cholesky).sweeps()[1]->order(), Order::by_pencils);
     for (const int order : {0, 1, 40}) check_factors({bands(order, {})}, is_cholesky);
   }
 }
@@ -394,10 +452,10 @@ TEST_P(Sweeps, PassOnNumbersThatAreNotFinite) {
   for (const double unusual : unusual_numbers()) {
     Vector b = random_vector(clean.a.rows);
     b[row] = unusual;
-    check_substitution(clean, b);
+    check_substitution(clean, b, true);
     System s = clean;
     s.a.values[place_of(s.a, row, row - 1)] = s.a.values[place_of(s.a, row, row + 1)] = unusual;
-    check_substitution(s);
+    check_substitution(s, true);
     for (const bool is_cholesky : {false, true}) check_factors(s, is_cholesky);
   }
 }

@@ -317,7 +317,7 @@ PetscErrorCode mark_as_galerkin_product(Mat C, Mat A, Mat P, bool on_gpu, Chain 
   PetscCall(MatProductCreateWithMat(A, P, nullptr, C));
   PetscCall(MatProductSetType(C, MATPRODUCT_PtAP));
   PetscCall(factors.fetch(call_of(C), on_gpu));
-  plan->chain = std::move(chain);
+  if (tune_mem() & 2) plan->chain = std::move(chain);
   plan->marks = factors.marks;
   plan->pattern_hash = pattern_hash;
   C->symmetric = A->symmetric;

@@ -6,7 +6,6 @@
 #include <sptc/sweeps/fill.hpp>
 
 #include "aij/aijsptc.hpp"
-#include "aij/block_arrays.hpp"
 #include "aij/sweeps/pivots.hpp"
 #include "aij/sweeps/placement.hpp"
 #include "petsc/wrap.hpp"
@@ -74,22 +73,25 @@ PetscErrorCode restore_functions(Mat F) {
 }
 
 PetscErrorCode hand_factors_to_petsc(Mat F) {
-  const PlainScope plain;
   OwnFactors& own = own_factors(F);
   const bool has_values = own.values_state >= 0;
+  Mat A = nullptr;
 
   PetscFunctionBegin;
   PetscCheck(
       !has_values || own.values_state == object(own.matrix)->state, PETSC_COMM_SELF, PETSC_ERR_SUP,
       "sptc holds these incomplete factors on the GPU. For this operation PETSc would have to find "
       "them again, but their matrix has changed since; -sptc_solvers never leaves them to PETSc");
+  PetscCall(lend_as_aij(own.matrix, &A));
+  const PlainScope plain;
   *F->ops = own.functions;
-  PetscCall(own.is_cholesky ? F->ops->iccfactorsymbolic(F, own.matrix, own.orderings[0], &own.info)
-                            : F->ops->ilufactorsymbolic(F, own.matrix, own.orderings[0],
-                                                        own.orderings[1], &own.info));
+  PetscCall(own.is_cholesky
+                ? F->ops->iccfactorsymbolic(F, A, own.orderings[0], &own.info)
+                : F->ops->ilufactorsymbolic(F, A, own.orderings[0], own.orderings[1], &own.info));
   if (has_values)
     PetscCall((own.is_cholesky ? F->ops->choleskyfactornumeric : F->ops->lufactornumeric)(
-        F, own.matrix, &own.info));
+        F, A, &own.info));
+  if (const RowSource* source = row_source_of(own.matrix)) PetscCall(source->adapt_factors(F));
   PetscCall(keep<OwnFactors>(object(F), factors_name, nullptr));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -127,20 +129,20 @@ PetscErrorCode factors_info(Mat F, MatInfoType /*scope*/, MatInfo* info) {
 }
 
 PetscErrorCode prepare_transposed_solves(OwnFactors& own) {
-  OperatorPtr op;
+  RowsVersion version;
   std::string failure;
 
   PetscFunctionBegin;
-  if (!is_aijsptc(own.matrix) || own.matrix->nonzerostate != own.pattern_state)
+  if (!has_rows_for_sweeps(own.matrix) || own.matrix->nonzerostate != own.pattern_state)
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(get_operator(own.matrix, &op));
-  op->observe(own.matrix);
-  PetscCall(
-      build_from_csr(own.matrix, *op, own.placement.on_gpu, &failure, [&](const detail::Csr& csr) {
-        const detail::PoolScope scope(own.placement.place().space);
-        own.factors->prepare_transposed(own.placement.place(),
-                                        own.filled ? own.filled->pattern() : csr.pattern);
-      }));
+  PetscCall(observe_rows(own.matrix, false, &version));
+  PetscCall(build_from_rows(own.matrix, own.placement.on_gpu, false, &failure,
+                            [&](const detail::Csr& csr, const NodeFinder& /*nodes*/) {
+                              const detail::PoolScope scope(own.placement.place().space);
+                              own.factors->prepare_transposed(
+                                  own.placement.place(),
+                                  own.filled ? own.filled->pattern() : csr.pattern);
+                            }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -149,6 +151,7 @@ PetscErrorCode solve_with_factors(Mat F, Vec b, Vec x) {
   OwnFactors& own = own_factors(F);
   bool is_done = false;
   const auto substitute = [&](const double* right, double* result) {
+    own.factors->allow_floats(own.placement.place().space, sweeps_may_round());
     Transposed ? own.factors->solve_transposed(own.placement.place(), right, result)
                : own.factors->solve(own.placement.place(), right, result);
   };
@@ -178,7 +181,7 @@ PetscErrorCode solve_with_factors(Mat F, Vec b, Vec x) {
 /// Does nothing where the factors have the matrix's own pattern.
 PetscErrorCode find_fill(OwnFactors& own) {
   std::array<std::vector<std::int32_t>, 2> orders;
-  OperatorPtr op;
+  RowsVersion version;
 
   PetscFunctionBegin;
   if (own.levels == 0 && own.is_natural) PetscFunctionReturn(PETSC_SUCCESS);
@@ -189,33 +192,31 @@ PetscErrorCode find_fill(OwnFactors& own) {
     orders[side].assign(order, order + own.matrix->rmap->n);
     PetscCall(ISRestoreIndices(ordering, &order));
   }
-  PetscCall(get_operator(own.matrix, &op));
-  op->observe(own.matrix);
-  PetscCall(
-      build_from_csr(own.matrix, *op, false, &own.placement.obstacle, [&](const detail::Csr& csr) {
-        own.fill.emplace(csr.pattern, std::move(orders[0]), std::move(orders[1]), own.levels);
-        own.placement.entries = own.fill->offsets.back();
-      }));
+  PetscCall(observe_rows(own.matrix, false, &version));
+  PetscCall(build_from_rows(own.matrix, false, false, &own.placement.obstacle,
+                            [&](const detail::Csr& csr, const NodeFinder& /*nodes*/) {
+                              own.fill.emplace(csr.pattern, std::move(orders[0]),
+                                               std::move(orders[1]), own.levels);
+                              own.placement.entries = own.fill->offsets.back();
+                            }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode factor_on_device(OwnFactors& own) {
   Mat A = own.matrix;
   SweepPlacement& placement = own.placement;
-  OperatorPtr op;
-  std::vector<std::int32_t> starts;
+  RowsVersion version;
 
   PetscFunctionBegin;
-  if (!is_aijsptc(A) || is_guest(A)) placement.obstacle = "the matrix has changed its type";
+  if (!has_rows_for_sweeps(A)) placement.obstacle = "the matrix has changed its type";
   if (!placement.obstacle.empty()) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(get_operator(A, &op));
-  PetscCall(op->observe_closely(A));
+  PetscCall(observe_rows(A, true, &version));
   const bool is_as_before = object(A)->id == own.matrix_id && A->nonzerostate == own.pattern_state;
   if (!is_as_before) own.factors.reset();
   if (!own.factors && (!own.fill || !is_as_before)) PetscCall(find_fill(own));
-  if (!own.factors && own.is_natural) PetscCall(find_inodes(A, &starts));
-  PetscCall(
-      build_from_csr(A, *op, placement.on_gpu, &placement.obstacle, [&](const detail::Csr& given) {
+  PetscCall(build_from_rows(
+      A, placement.on_gpu, !own.factors && own.is_natural, &placement.obstacle,
+      [&](const detail::Csr& given, const NodeFinder& find_nodes) {
         const detail::Place place = placement.place();
         const detail::PoolScope scope(place.space);
         if (given.pattern.entries != own.entries_of_matrix)
@@ -226,7 +227,7 @@ PetscErrorCode factor_on_device(OwnFactors& own) {
         if (!own.factors) {
           const detail::Ranks alone;
           const detail::Numbering all(alone, csr.pattern.rows);
-          sweeps::Nodes nodes = nodes_for_sweeps(place.space, csr.pattern, starts);
+          sweeps::Nodes nodes = find_nodes(csr.pattern);
           if (own.is_cholesky && !has_symmetric_pattern(place.space, alone, {csr, all, all}))
             throw std::invalid_argument("the matrix's pattern is not symmetric");
           own.factors.emplace(place, csr.pattern, std::move(nodes), own.is_cholesky,
@@ -305,14 +306,19 @@ PetscErrorCode plan_factors(OwnFactors& own) {
 
 PetscErrorCode factor_symbolically(Mat F, Mat A, const std::array<IS, 2>& orderings,
                                    const MatFactorInfo* info,
-                                   const std::function<PetscErrorCode()>& by_petsc) {
+                                   const std::function<PetscErrorCode(Mat)>& stock_phase) {
   auto own = std::make_unique<OwnFactors>();
+  const auto by_petsc = [&] {
+    Mat aij = nullptr;
+    const PetscErrorCode status = lend_as_aij(A, &aij);
+    return status != PETSC_SUCCESS ? status : stock_phase(aij);
+  };
 
   PetscFunctionBegin;
   if (PlainScope::is_open()) PetscFunctionReturn(by_petsc());
   if (F->ops->getinfo == factors_info) PetscCall(restore_functions(F));
   // Factors that PETSc has had keep functions that read its arrays.
-  if (!is_aijsptc(A) || is_guest(A) || F->ops->solve != nullptr) PetscFunctionReturn(by_petsc());
+  if (!has_rows_for_sweeps(A) || F->ops->solve != nullptr) PetscFunctionReturn(by_petsc());
   PetscCall(own->refer_to(A));
   for (IS ordering : orderings) PetscCall(PetscObjectReference(object(ordering)));
   own->orderings = orderings;
@@ -333,13 +339,13 @@ PetscErrorCode factor_symbolically(Mat F, Mat A, const std::array<IS, 2>& orderi
 PetscErrorCode symbolic_ilu(decltype(_MatOps::ilufactorsymbolic) displaced, Mat F, Mat A, IS rows,
                             IS columns, const MatFactorInfo* info) {
   return factor_symbolically(F, A, {rows, columns}, info,
-                             [&] { return displaced(F, A, rows, columns, info); });
+                             [&](Mat aij) { return displaced(F, aij, rows, columns, info); });
 }
 
 PetscErrorCode symbolic_icc(decltype(_MatOps::iccfactorsymbolic) displaced, Mat F, Mat A,
                             IS ordering, const MatFactorInfo* info) {
   return factor_symbolically(F, A, {ordering, nullptr}, info,
-                             [&] { return displaced(F, A, ordering, info); });
+                             [&](Mat aij) { return displaced(F, aij, ordering, info); });
 }
 
 PetscErrorCode get_incomplete_factors(Function<Mat, MatFactorType, Mat*> displaced, Mat A,
@@ -353,6 +359,16 @@ PetscErrorCode get_incomplete_factors(Function<Mat, MatFactorType, Mat*> displac
 }
 
 }  // namespace
+
+bool takes_row_sources(decltype(_MatOps::ilufactorsymbolic) phase) {
+  return is_wrapped<symbolic_ilu, 2>(phase);
+}
+bool takes_row_sources(decltype(_MatOps::iccfactorsymbolic) phase) {
+  return is_wrapped<symbolic_icc, 2>(phase);
+}
+bool takes_row_sources(decltype(_MatOps::lufactornumeric) phase) {
+  return phase == factor_numerically;
+}
 
 PetscErrorCode register_incomplete_factors() {
   PetscFunctionBegin;

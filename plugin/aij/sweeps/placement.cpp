@@ -1,11 +1,10 @@
 #include "aij/sweeps/placement.hpp"
 
-#include <numeric>
-
 #include <sptc/product/placement.hpp>
 
 #include "petsc/solver_options.hpp"
 #include "report/events.hpp"
+#include "report/narrowing.hpp"
 #include "vec/arrays.hpp"
 
 namespace sptc::plugin {
@@ -24,8 +23,11 @@ void SweepPlacement::require_gain(const std::vector<const sweeps::Sweep*>& all) 
 }
 
 std::string SweepPlacement::describe(const std::vector<const sweeps::Sweep*>& all) const {
-  return std::string(all[0]->tiles() > 0 ? "in tiles" : "level by level") + ", on " +
-         (on_gpu ? "the GPU" : "the host");
+  const int bytes = all[0]->value_bytes();
+  return std::string(name(all[0]->order())) + ", on " + (on_gpu ? "the GPU" : "the host") +
+         (bytes == 1   ? ", with tabled values"
+          : bytes == 4 ? ", with fp32 values"
+                       : "");
 }
 
 PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement) {
@@ -53,30 +55,7 @@ PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode find_inodes(Mat block, std::vector<std::int32_t>* starts) {
-  PetscInt count = 0;
-  PetscInt* sizes = nullptr;
-
-  PetscFunctionBegin;
-  starts->clear();
-  PetscCall(MatInodeGetInodeSizes(block, &count, &sizes, nullptr));
-  if (sizes == nullptr || count == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  // Later versions of PETSc give the starts.
-  if (sizes[0] == 0) {
-    starts->assign(sizes, sizes + count + 1);
-  } else {
-    starts->resize(count + 1);
-    std::partial_sum(sizes, sizes + count, starts->begin() + 1);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-sweeps::Nodes nodes_for_sweeps(const detail::Space& space, const detail::Pattern& pattern,
-                               const std::vector<std::int32_t>& starts) {
-  if (!sweeps::can_be_swept(space, pattern))
-    throw std::invalid_argument("a row has no diagonal entry");
-  return starts.empty() ? sweeps::Nodes() : sweeps::Nodes(space, starts);
-}
+bool sweeps_may_round() { return is_narrow(precision_in_force(Precision::native)); }
 
 PetscErrorCode sweep_vectors(const SweepPlacement& placement, Vec b, Vec x, bool reads_x, bool* fit,
                              const std::function<void(const double*, double*)>& body) {

@@ -3,7 +3,7 @@
 
 #include <sptc/sweeps/sweep.hpp>
 
-#include "aij/operator.hpp"
+#include "aij/sweeps/rows.hpp"
 
 namespace sptc::plugin {
 
@@ -27,12 +27,8 @@ struct SweepPlacement {
 
 PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement);
 
-/// Where each of the matrix's inodes begins, and then its count of rows; empty if it has none.
-PetscErrorCode find_inodes(Mat block, std::vector<std::int32_t>* starts);
-
-/// Checks the pattern, and throws if it has no sweeps.
-sweeps::Nodes nodes_for_sweeps(const detail::Space& space, const detail::Pattern& pattern,
-                               const std::vector<std::int32_t>& starts);
+/// Whether a narrow preconditioner is running.
+bool sweeps_may_round();
 
 /// Lends b and x to the body, as doubles, which may throw. If the GPU has no room for them, it says
 /// so instead.

@@ -1,7 +1,5 @@
 #include "aij/sweeps/sor.hpp"
 
-#include <sptc/sweeps/relaxation.hpp>
-
 #include "aij/aijsptc.hpp"
 #include "aij/block_arrays.hpp"
 #include "aij/sweeps/placement.hpp"
@@ -15,28 +13,13 @@ namespace {
 
 constexpr const char* relaxation_name = "sptc_relaxation";
 
-struct SorCall {
-  PetscReal omega;
-  MatSORType flags;
-  PetscReal shift;
-
-  sweeps::Directions directions() const {
-    return {(flags & (SOR_FORWARD_SWEEP | SOR_LOCAL_FORWARD_SWEEP)) != 0,
-            (flags & (SOR_BACKWARD_SWEEP | SOR_LOCAL_BACKWARD_SWEEP)) != 0};
-  }
-  bool is_from_zero() const { return (flags & SOR_ZERO_INITIAL_GUESS) != 0; }
-  /// Only then does aij take its inodes for blocks.
-  bool is_gauss_seidel() const { return omega == 1 && shift == 0; }
-  /// With omega 1, a negative shift only tells aij to put up with zeros on the diagonal.
-  PetscReal shift_of_diagonal() const { return omega == 1 && shift < 0 ? 0 : shift; }
-};
-
 /// The sweeps of one kind, or why there are none.
 struct KeptSweeps {
   SweepPlacement placement;
   std::optional<sweeps::Relaxation> relaxation;
   /// The version of the values that it has, omega and the shift.
   std::tuple<std::int64_t, PetscReal, PetscReal> values{-1, 0, 0};
+  double least_pivot = 0;
   bool has_bad_pivot = false;
 };
 
@@ -44,8 +27,8 @@ struct KeptSweeps {
 struct Relaxations final : KokkosMemoryHolder {
   void release_memory() override { kinds.clear(); }
 
-  /// The operator, its pattern's version and -sptc_solvers, for which they were made.
-  std::tuple<const Operator*, std::int64_t, SolversOption> pattern{};
+  /// The rows' owner, their pattern's version and -sptc_solvers, for which they were made.
+  std::tuple<const void*, std::int64_t, SolversOption> pattern{};
   /// By direction, and whether inodes count.
   std::map<std::array<bool, 3>, KeptSweeps> kinds;
   /// PETSc stops using its inodes at once, but shows them until the next assembly.
@@ -59,55 +42,53 @@ PetscErrorCode get_relaxations(Mat A, Relaxations** kept) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode prepare_sweeps(Mat A, Operator& op, const SorCall& call, bool has_nodes,
-                              KeptSweeps& kept) {
+PetscErrorCode prepare_sweeps(Mat A, const SorCall& call, bool has_nodes, KeptSweeps& kept) {
   SweepPlacement& placement = kept.placement;
-  std::vector<std::int32_t> starts;
+  const auto build = [&](const detail::Csr& csr, const NodeFinder& find_nodes) {
+    const detail::Place place = placement.place();
+    const detail::PoolScope scope(place.space);
+    if (!kept.relaxation) {
+      sweeps::Nodes nodes = find_nodes(csr.pattern);
+      kept.least_pivot = nodes.ranges().widest > 1 ? 100 * PETSC_MACHINE_EPSILON : 0;
+      kept.relaxation.emplace(place, csr.pattern, std::move(nodes), call.directions(),
+                              placement.limits());
+      placement.require_gain(kept.relaxation->sweeps());
+    }
+    kept.has_bad_pivot = kept.relaxation->take_values(place.space, csr, call.omega,
+                                                      call.shift_of_diagonal()) <= kept.least_pivot;
+  };
 
   PetscFunctionBegin;
-  if (has_nodes && !kept.relaxation) PetscCall(find_inodes(A, &starts));
-  PetscCall(
-      build_from_csr(A, op, placement.on_gpu, &placement.obstacle, [&](const detail::Csr& csr) {
-        const detail::Place place = placement.place();
-        const detail::PoolScope scope(place.space);
-        if (!kept.relaxation) {
-          kept.relaxation.emplace(place, csr.pattern,
-                                  nodes_for_sweeps(place.space, csr.pattern, starts),
-                                  call.directions(), placement.limits());
-          placement.require_gain(kept.relaxation->sweeps());
-        }
-        const double least =
-            kept.relaxation->take_values(place.space, csr, call.omega, call.shift_of_diagonal());
-        kept.has_bad_pivot = least <= (has_nodes ? 100 * PETSC_MACHINE_EPSILON : 0);
-      }));
+  PetscCall(build_from_rows(A, placement.on_gpu, has_nodes && !kept.relaxation, &placement.obstacle,
+                            build));
   if (!placement.obstacle.empty()) kept.relaxation.reset();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode find_sweeps(Mat A, Operator& op, const SorCall& call, bool* has_nodes,
-                           KeptSweeps** found) {
+PetscErrorCode find_sweeps(Mat A, const SorCall& call, bool* has_nodes, KeptSweeps** found) {
   Relaxations* all = nullptr;
   PetscInt* inodes = nullptr;
+  RowsVersion version;
 
   PetscFunctionBegin;
   PetscCall(get_relaxations(A, &all));
-  PetscCall(MatInodeGetInodeSizes(A, nullptr, &inodes, nullptr));
-  *has_nodes = inodes != nullptr && !all->inodes_are_off && call.is_gauss_seidel();
-  op.observe(A);
+  if (is_aijsptc(A)) PetscCall(MatInodeGetInodeSizes(A, nullptr, &inodes, nullptr));
+  *has_nodes =
+      (inodes != nullptr || !is_aijsptc(A)) && !all->inodes_are_off && call.is_gauss_seidel();
   const auto has_any = [](const auto& kind) { return kind.second.relaxation.has_value(); };
-  if (std::any_of(all->kinds.begin(), all->kinds.end(), has_any)) PetscCall(op.observe_closely(A));
-  const std::tuple pattern(static_cast<const Operator*>(&op), op.pattern_version(),
-                           solvers_option());
+  PetscCall(observe_rows(A, std::any_of(all->kinds.begin(), all->kinds.end(), has_any), &version));
+  const std::tuple pattern(version.owner, version.pattern, solvers_option());
   if (std::exchange(all->pattern, pattern) != pattern) all->kinds.clear();
+
   const auto [entry, is_new] =
       all->kinds.try_emplace({call.directions().forward, call.directions().backward, *has_nodes});
   KeptSweeps& kept = *(*found = &entry->second);
   if (is_new) PetscCall(place_sweeps(A, &kept.placement));
   if (!kept.placement.obstacle.empty()) PetscFunctionReturn(PETSC_SUCCESS);
-  if (is_new) PetscCall(op.observe_closely(A));
-  const std::tuple values(op.values_version(), call.omega, call.shift);
+  if (is_new) PetscCall(observe_rows(A, true, &version));
+  const std::tuple values(version.values, call.omega, call.shift);
   if (std::exchange(kept.values, values) != values)
-    PetscCall(during(Event::factor, [&] { return prepare_sweeps(A, op, call, *has_nodes, kept); }));
+    PetscCall(during(Event::factor, [&] { return prepare_sweeps(A, call, *has_nodes, kept); }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -124,22 +105,24 @@ PetscErrorCode try_relaxation(Mat A, Vec b, const SorCall& call, PetscInt outer,
   if ((call.flags & (SOR_EISENSTAT | SOR_APPLY_UPPER | SOR_APPLY_LOWER)) != 0 ||
       !(call.directions().forward || call.directions().backward))
     PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(get_operator(A, &op));
-  PetscCall(find_sweeps(A, *op, call, &has_nodes, &kept));
+  PetscCall(find_sweeps(A, call, &has_nodes, &kept));
   const SweepPlacement& placement = kept->placement;
   run->how = kept->has_bad_pivot ? "a pivot is zero or not finite" : placement.obstacle;
   // With inodes, aij has no inner iterations.
   const std::int64_t iterations = std::int64_t{outer} * (has_nodes ? 1 : inner);
-  if (run->how.empty() && (iterations > 1 || !call.is_from_zero()))
+  if (run->how.empty() && (iterations > 1 || !call.is_from_zero())) {
+    PetscCall(get_operator(A, &op));
     PetscCall(fetch_csr(A, *op, placement.on_gpu, &csr, &run->how));
+  }
   if (!run->how.empty()) PetscFunctionReturn(PETSC_SUCCESS);
   const PetscErrorCode status =
       sweep_vectors(placement, b, x, !call.is_from_zero(), &run->by_sptc,
                     [&](const double* right, double* result) {
+                      kept->relaxation->allow_floats(placement.place().space, sweeps_may_round());
                       kept->relaxation->relax(placement.place(), csr.await(), right, result,
                                               call.is_from_zero(), iterations);
                     });
-  op->gpu_copy.settle();
+  if (op) op->gpu_copy.settle();
   PetscCall(status);
   if (summary_is_wanted())
     run->how = run->by_sptc ? "SOR " + placement.describe(kept->relaxation->sweeps())
@@ -174,6 +157,20 @@ PetscErrorCode note_inode_option(Function<Mat, MatOption, PetscBool> displaced, 
 }
 
 }  // namespace
+
+PetscErrorCode relax_from_zero(Mat A, Vec b, SorCall call, Vec x, bool* is_done) {
+  StageRun run{Stage::sweeps, false, ""};
+
+  PetscFunctionBegin;
+  call.flags = static_cast<MatSORType>(call.flags | SOR_ZERO_INITIAL_GUESS);
+  PetscCall(summarised(
+      Stage::sweeps, [&] { return try_relaxation(A, b, call, 1, 1, x, &run); },
+      [&] {
+        return StageRun{Stage::sweeps, run.by_sptc, run.how, run.by_sptc || !may_use_gpu() ? 1 : 0};
+      }));
+  *is_done = run.by_sptc;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode install_sor(Mat block) {
   PetscFunctionBegin;

@@ -2,6 +2,8 @@
 // block.hpp. Both back ends offer, in the namespace `warp`:
 //
 //   draw_ticket(counter)        adds one to a word in global memory, and gives what it held
+//   arrives_last(counter, n)    whether n - 1 others have come before, whose stores it then sees;
+//                               the last one leaves the counter at zero
 //   publish(address, value)     a store to global memory that other thread blocks will see
 //   poll(address)               a load that sees such stores, sooner or later
 //   count_up(word)              for the whole warp: adds one to a shared word, after its stores
@@ -20,6 +22,15 @@ namespace sptc::detail::mma::gpu {
 
 SPTC_WARP std::uint32_t draw_ticket(std::uint32_t* counter) { return atomicAdd(counter, 1); }
 
+SPTC_WARP bool arrives_last(std::uint32_t* counter, std::uint32_t count) {
+  std::uint32_t before;
+  asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+               : "=r"(before)
+               : "l"(counter), "r"(count - 1)
+               : "memory");
+  return before == count - 1;
+}
+
 SPTC_WARP void publish(double* address, double value) {
   asm volatile("st.relaxed.gpu.global.f64 [%0], %1;" : : "l"(address), "d"(value));
 }
@@ -32,6 +43,12 @@ SPTC_WARP double poll(const double* address) {
   asm volatile("ld.relaxed.gpu.global.f64 %0, [%1];" : "=d"(value) : "l"(address));
   return value;
 }
+SPTC_WARP float poll(const float* address) {
+  float value;
+  asm volatile("ld.relaxed.gpu.global.f32 %0, [%1];" : "=f"(value) : "l"(address));
+  return value;
+}
+
 SPTC_WARP std::int32_t poll(const std::int32_t* address) {
   std::int32_t value;
   asm volatile("ld.relaxed.gpu.global.s32 %0, [%1];" : "=r"(value) : "l"(address));
@@ -65,6 +82,13 @@ SPTC_WARP void prefetch_near(const void* address) {
 namespace sptc::detail::mma::emulated {
 
 inline std::uint32_t draw_ticket(std::uint32_t* counter) { return (*counter)++; }
+
+/// A CPU's threads use it too.
+inline bool arrives_last(std::uint32_t* counter, std::uint32_t count) {
+  if (__atomic_add_fetch(counter, 1, __ATOMIC_ACQ_REL) < count) return false;
+  *counter = 0;
+  return true;
+}
 
 template <class T>
 void publish(T* address, T value) {

@@ -49,6 +49,12 @@ void WorkMatrix::prepare(const Space& space, const Csr& matrix, bool transposed,
   report_.setup_seconds += timer.seconds();
 }
 
+void WorkMatrix::borrow(std::shared_ptr<Format> format, const Report& report) {
+  format_ = std::move(format);
+  scalar_bytes_ = 0;
+  report_ = report;
+}
+
 void WorkMatrix::apply(const Space& space, const Operands& operands) {
   format_->apply(space, operands);
   ++report_.products;

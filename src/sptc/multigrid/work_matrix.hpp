@@ -19,6 +19,8 @@ class WorkMatrix final : public Operator {
   /// Builds, or takes new values if the pattern is as before. Waits.
   void prepare(const Space& space, const Csr& matrix, bool transposed, Kernel kernel,
                const Storage& storage, bool same_pattern);
+  /// In place of that: uses a format that another keeps up to date, and that takes updates.
+  void borrow(std::shared_ptr<Format> format, const Report& report);
   void apply(const Space& space, const Operands& operands) override;
   void release() { format_.reset(); }
 
@@ -27,7 +29,7 @@ class WorkMatrix final : public Operator {
  private:
   void analyse(const Space& space, const Csr& matrix, bool transposed, Kernel kernel);
 
-  std::unique_ptr<Format> format_;
+  std::shared_ptr<Format> format_;
   int scalar_bytes_ = 0;
   bool in_halves_ = false;
   Choice choice_{Method::csr, ""};

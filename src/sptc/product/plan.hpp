@@ -43,6 +43,9 @@ class Plan {
   bool has_format() const { return !stale() && format_ != nullptr; }
   /// Also if it awaits new values.
   bool holds_format() const { return format_ != nullptr; }
+  /// While it has one. New values are taken in place.
+  const std::shared_ptr<Format>& format() const { return format_; }
+
   /// Returns false, with nothing done, if there is no format. With several vectors it may allocate
   /// work space; if that does not fit, it settles for `csr`.
   bool apply(const Space& space, const Operands& operands);
@@ -71,7 +74,7 @@ class Plan {
   State state_ = State::new_pattern;
   Problem problem_;  ///< as it was analysed
   std::string device_;
-  std::unique_ptr<Format> format_;
+  std::shared_ptr<Format> format_;
   Choice choice_{Method::csr, ""};
   Report report_;
   std::int64_t own_products_ = 0;

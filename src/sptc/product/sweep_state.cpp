@@ -121,7 +121,7 @@ void SweepState::symbolic(const Space& space, const SweptMatrix& a) {
   SweepReport& report = found.report;
   for (const sweeps::Sweep* sweep : found.relaxation.sweeps()) {
     if (!report.method.empty()) report.method += " and ";
-    report.method += sweep->tiles() > 0 ? "by tiles" : "by levels";
+    report.method += name(sweep->order());
     report.levels = std::max<std::int64_t>(report.levels, sweep->levels());
     report.extra_bytes += sweep->bytes();
   }

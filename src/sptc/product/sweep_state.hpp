@@ -10,7 +10,7 @@ enum class Triangle { lower, upper };
 
 /// The texts are for people to read; their wording may change.
 struct SweepReport {
-  std::string method;  ///< by levels or by tiles, for each triangle; empty without a symbolic phase
+  std::string method;  ///< the order of each triangle; empty without a symbolic phase
   std::string device;
   std::int64_t levels = 0;  ///< the rows in the longest chain of which each waits for the last
   std::int64_t extra_bytes = 0;

@@ -55,6 +55,7 @@ std::int64_t CsrCopy::update(const Executor& executor, const Csr& host) {
   copy_.values =
       start_upload(executor, memory_.get(), host.values.data(), value_bytes, copy_.pattern);
   has_values_ = true;
+  ++uploads_;
   return moved;
 }
 

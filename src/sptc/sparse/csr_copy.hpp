@@ -42,11 +42,14 @@ class CsrCopy {
   const ArrivingCsr& arrays() const { return copy_; }
   void settle() const;
 
+  /// Of values, in its whole life.
+  std::int64_t uploads() const { return uploads_; }
   std::int64_t bytes() const { return bytes_; }
 
  private:
   std::shared_ptr<void> memory_;
   std::int64_t bytes_ = 0;
+  std::int64_t uploads_ = 0;
   bool has_values_ = false;
   ArrivingCsr copy_;
 };

@@ -47,11 +47,10 @@ bool all_pivots_pass(const Space& space, const Pattern& a, const double* factors
 IncompleteFactors::IncompleteFactors(const Place& place, const Pattern& a, Nodes nodes,
                                      bool is_cholesky, const Limits& limits)
     : is_cholesky_(is_cholesky), limits_(limits), nodes_(std::move(nodes)) {
-  const Levels lower(place, a, false, nodes_.ranges(), limits.levels);
+  const Levels lower(place, a, false, nodes_.ranges(), limits, true);
   order_ = lower.order;
-  own_.emplace(
-      Pair{Sweep(place, a, lower, limits.order),
-           Sweep(place, a, {place, a, true, nodes_.ranges(), limits.levels}, limits.order)});
+  own_.emplace(Pair{Sweep(place, a, lower, limits.order),
+                    Sweep(place, a, {place, a, true, nodes_.ranges(), limits}, limits.order)});
   factors_ = {place.space, a.entries};
   between_ = {place.space, a.rows};
 }
@@ -82,10 +81,14 @@ void IncompleteFactors::accept(const Place& place, const Pattern& a) {
   transposed_is_current_ = false;
 }
 
+void IncompleteFactors::allow_floats(const Space& space, bool allowed) {
+  for (Sweep& sweep : *own_) sweep.allow_floats(space, allowed);
+}
+
 void IncompleteFactors::prepare_transposed(const Place& place, const Pattern& a) {
   const SharedCsr t = Transpose(place.space, a).with(place.space, ValueArray(factors_.data()));
   const auto sweep = [&](bool upper) {
-    return Sweep(place, t.pattern, {place, t.pattern, upper, {}, Limits().levels}, limits_.order);
+    return Sweep(place, t.pattern, {place, t.pattern, upper, {}, {limits_.order}}, limits_.order);
   };
   if (!transposed_) transposed_.emplace(Pair{sweep(false), sweep(true)});
   transposed_->front().take_values(place.space, t, {place.space, t, {}, {true, false, false}});

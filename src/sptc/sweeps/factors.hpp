@@ -38,6 +38,9 @@ class IncompleteFactors {
   /// Makes the solves use what was last eliminated.
   void accept(const Place& place, const Pattern& a);
 
+  /// As for `StoredValues`, after `accept`.
+  void allow_floats(const Space& space, bool allowed);
+
   /// x is not b. The first transposed solve of LU builds its sweeps from the pattern, which is not
   /// read otherwise.
   void solve(const Place& place, const double* b, double* x) const;

@@ -35,6 +35,26 @@ void run_on_host(const Substitution& task) {
   }
 }
 
+void run_on_host(const PencilSubstitution& task) {
+  const Pencils& grid = task.grid;
+  for (int turn = 0; turn < grid.rows(); ++turn) {
+    const GridTerm point = grid.point_of(turn);
+    const int v = point.planes % grid.height;
+    const int sheared = point.across + grid.shear * v;
+    const int u = sheared % grid.width;
+    const int pencil = point.planes / grid.height * grid.abreast() + sheared / grid.width;
+    const int step = point.along + grid.line(pencil, u, v).first_step;
+    const std::int64_t first = grid.first_value(pencil, step % grid.length) + v * grid.width + u;
+    double sum = task.factor * task.b[grid.row_of(turn)];
+    for (int t = 0; t < grid.count; ++t) {
+      if (!grid.has_neighbour(point, grid.terms[t])) continue;
+      sum -= task.values[first + t * grid.threads()] *
+             task.x[grid.row_of(turn - grid.distance(grid.terms[t]))];
+    }
+    task.x[grid.row_of(turn)] = sum;
+  }
+}
+
 void run_on_host(const Elimination& task) {
   const Pattern& a = task.a.pattern;
   double* factors = task.factors;

@@ -7,6 +7,7 @@ namespace sptc::detail::sweeps {
 
 void run_on_host(const Levelling& task);
 void run_on_host(const Substitution& task);
+void run_on_host(const PencilSubstitution& task);
 void run_on_host(const Elimination& task);
 
 }  // namespace sptc::detail::sweeps

@@ -1,22 +1,10 @@
 // The kernels that hand results from row to row.
 #include <sptc/core/search.hpp>
-#include <sptc/mma/handoff.hpp>
-#include <sptc/sweeps/launch.hpp>
+#include <sptc/sweeps/kernel_parts.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
 
 using sweeps::is_awaited;
-
-/// For all the threads of a block, through the first two shared words. The second is zeroed.
-SPTC_WARP std::uint32_t ticket_of_block(std::uint32_t* counter, void* shared) {
-  auto* words = static_cast<std::uint32_t*>(shared);
-  if (warp::thread() == 0) {
-    words[0] = warp::draw_ticket(counter);
-    words[1] = 0;
-  }
-  warp::sync_block();
-  return words[0];
-}
 
 /// A lane takes a row. Those of a warp often form a chain, which goes by shuffles.
 struct LevelKernel {
@@ -78,6 +66,7 @@ struct LevelKernel {
 
 /// The warps of a block take the tile's slices in turn. Each loads all that it can before it waits,
 /// so that only a few accesses to shared memory lie between one level and the next.
+template <class Stored>
 struct SubstitutionKernel {
   static constexpr int threads = sweeps::warps_of_tile * mma::warp_size;
   static constexpr int blocks = 1;
@@ -90,6 +79,8 @@ struct SubstitutionKernel {
     Array<double, batch> values;
   };
 
+  SPTC_WARP const Stored* stored() const { return static_cast<const Stored*>(task.values.data); }
+
   /// Those of this lane, in the steps from `step` that are before `end`.
   SPTC_WARP Entries entries_of(const sweeps::Slice& slice, int step, int end) const {
     Entries entries{};
@@ -99,7 +90,7 @@ struct SubstitutionKernel {
       const std::int64_t e =
           slice.first_entry + std::int64_t{step + k} * slice.lanes() + warp::lane();
       entries.indices[k] = is_there ? warp::load(task.indices + e) : -1;
-      entries.values[k] = is_there ? warp::load(task.values + e) : 0;
+      entries.values[k] = is_there ? task.values.widen(warp::load(stored() + e)) : 0;
     }
     return entries;
   }
@@ -112,7 +103,7 @@ struct SubstitutionKernel {
       if (step >= slice.far_steps && step < slice.far_steps + batch) continue;
       const int offset = step * slice.lanes();
       warp::prefetch_near(task.indices + first + offset);
-      warp::prefetch_near(task.values + first + offset);
+      warp::prefetch_near(stored() + first + offset);
     }
   }
 
@@ -201,19 +192,48 @@ struct SubstitutionKernel {
   }
 };
 
-/// A lane holds an entry of the row, and a long row is done 32 entries at a time.
+/// A lane holds an entry of the row, and a long row is done 32 entries at a time. It finds its
+/// places in several of the rows above before it waits for any.
 struct EliminationKernel {
   static constexpr int threads = 256;
-  static constexpr int blocks = 6;
-
+  static constexpr int blocks = 4;
+  static constexpr int batch = 6;
   sweeps::Elimination task;
 
-  /// Of two places among the factors. A negative one stands for a zero.
-  SPTC_WARP Array<double, 2> await_both(std::int64_t first, std::int64_t second) const {
+  /// Among the factors. A negative one stands for a zero.
+  using Places = Array<std::int64_t, batch>;
+
+  /// Where the rows that the entries from `first` name have this column, at or after their pivots.
+  SPTC_WARP Places meetings(std::int64_t first, int count, std::int64_t column) const {
+    const Pattern& a = task.a.pattern;
+    Places places;
+    SPTC_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      places[k] = -1;
+      if (k >= count) continue;
+      const std::int64_t above = a.indices[first + k];
+      const std::int64_t begin = a.offsets[above];
+      const std::int64_t length = a.offsets[above + 1] - begin;
+      const std::int64_t place =
+          column >= above ? first_not_below(Tail{a.indices, begin}, length, column) : length;
+      if (place < length && a.indices[begin + place] == column) places[k] = begin + place;
+    }
+    return places;
+  }
+
+  SPTC_WARP Array<double, batch> await_all(const Places& places) const {
+    Array<double, batch> found;
+    SPTC_UNROLL
+    for (int k = 0; k < batch; ++k) found[k] = places[k] >= 0 ? sweeps::awaited_value() : 0;
     while (true) {
-      const Array<double, 2> both{{first >= 0 ? warp::poll(task.factors + first) : 0,
-                                   second >= 0 ? warp::poll(task.factors + second) : 0}};
-      if (warp::ballot(is_awaited(both[0]) || is_awaited(both[1])) == 0) return both;
+      bool waits = false;
+      SPTC_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        if (is_awaited(found[k])) found[k] = warp::poll(task.factors + places[k]);
+      }
+      SPTC_UNROLL
+      for (int k = 0; k < batch; ++k) waits |= is_awaited(found[k]);
+      if (warp::ballot(waits) == 0) return found;
       warp::pause();
     }
   }
@@ -227,25 +247,26 @@ struct EliminationKernel {
     const std::int64_t row = task.rows[turn];
     const std::int64_t begin = a.offsets[row];
     const std::int64_t end = a.offsets[row + 1];
+    std::int64_t lower_end = begin;
     for (std::int64_t base = begin; base < end; base += mma::warp_size) {
       const std::int64_t own = base + warp::lane();
       const std::int64_t column = own < end ? a.indices[own] : -1;
       double value = own < end ? task.a.values[own] + (column == row ? task.shift : 0) : 0;
-      for (std::int64_t e = begin; e < base + mma::warp_size && a.indices[e] < row; ++e) {
-        // The lane with this entry finds the pivot, and the later ones what lies beside it.
-        const std::int64_t above = a.indices[e];
-        const std::int64_t first = a.offsets[above];
-        const std::int64_t length = a.offsets[above + 1] - first;
-        const std::int64_t place =
-            column >= above ? first_not_below(Tail{a.indices, first}, length, column) : length;
-        const bool meets = place < length && a.indices[first + place] == column;
-        const Array<double, 2> both = await_both(meets ? first + place : -1, e < base ? e : -1);
-        double multiplier = both[1];
-        if (e >= base) {
-          if (own == e && value != 0) value /= both[0];
-          multiplier = warp::shuffle(value, static_cast<int>(e - base));
+      lower_end += warp::count_bits(warp::ballot(own < end && column < row));
+      for (std::int64_t first = begin; first < lower_end; first += batch) {
+        const auto count = static_cast<int>(smaller<std::int64_t>(lower_end - first, batch));
+        const Places places = meetings(first, count, column);
+        const Array<double, batch> met = await_all(places);
+        SPTC_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          if (k >= count) continue;
+          // The lane with this entry has met the pivot, and the later ones what lies beside it.
+          const std::int64_t e = first + k;
+          if (own == e && value != 0) value /= met[k];
+          const double multiplier = e >= base ? warp::shuffle(value, static_cast<int>(e - base))
+                                              : warp::poll(task.factors + e);
+          if (places[k] >= 0 && own != e && multiplier != 0) value -= multiplier * met[k];
         }
-        if (meets && own != e && multiplier != 0) value -= multiplier * both[0];
       }
       if (own < end)
         warp::publish(task.factors + own,
@@ -263,8 +284,10 @@ void run_sweep_task(void* stream, const sweeps::Levelling& task) {
 
 void run_sweep_task(void* stream, const sweeps::Substitution& task) {
   if (task.tiles == 0) return;
-  warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles), 8 * (1 + sweeps::ring_size),
-                      SubstitutionKernel{task});
+  with_stored_type(task.values, [&](auto stored) {
+    warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles), 8 * (1 + sweeps::ring_size),
+                        SubstitutionKernel<decltype(stored)>{task});
+  });
 }
 
 void run_sweep_task(void* stream, const sweeps::Elimination& task) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <sptc/sparse/csr.hpp>
+#include <sptc/sweeps/pencils.hpp>
 
 namespace sptc::detail::sweeps {
 
@@ -67,6 +68,23 @@ struct alignas(16) Slice {
 constexpr int ring_size = 4096;
 constexpr int warps_of_tile = 32;
 
+constexpr int value_codes = 256;
+
+/// Doubles, floats, or bytes that each name a number in the table.
+struct Values {
+  const void* data;
+  int bytes;
+  const double* table = nullptr;
+
+  SPTC_HOST_DEVICE double widen(double value) const { return value; }
+  SPTC_HOST_DEVICE double widen(float value) const { return value; }
+  SPTC_HOST_DEVICE double widen(std::uint8_t code) const { return table[code]; }
+  double operator[](std::int64_t e) const {
+    if (bytes == 1) return widen(static_cast<const std::uint8_t*>(data)[e]);
+    return bytes == 4 ? static_cast<const float*>(data)[e] : static_cast<const double*>(data)[e];
+  }
+};
+
 /// x = factor * b - T x. A thread block takes a tile of slices.
 struct Substitution {
   std::int64_t tiles;
@@ -74,7 +92,17 @@ struct Substitution {
   const Slice* slices;
   const std::int32_t* rows;
   const std::int32_t* indices;
-  const double* values;
+  Values values;
+  double factor;
+  const double* b;
+  double* x;  ///< all awaited
+  std::uint32_t* ticket;
+};
+
+/// The same on a grid. A thread block takes a pencil.
+struct PencilSubstitution {
+  Pencils grid;
+  Values values;
   double factor;
   const double* b;
   double* x;  ///< all awaited
@@ -99,11 +127,12 @@ struct Elimination {
 
 }  // namespace sptc::detail::sweeps
 
-#define SPTC_DECLARE_SWEEPS(backend)                                   \
-  namespace sptc::detail::backend {                                    \
-  void run_sweep_task(void* stream, const sweeps::Levelling& task);    \
-  void run_sweep_task(void* stream, const sweeps::Substitution& task); \
-  void run_sweep_task(void* stream, const sweeps::Elimination& task);  \
+#define SPTC_DECLARE_SWEEPS(backend)                                         \
+  namespace sptc::detail::backend {                                          \
+  void run_sweep_task(void* stream, const sweeps::Levelling& task);          \
+  void run_sweep_task(void* stream, const sweeps::Substitution& task);       \
+  void run_sweep_task(void* stream, const sweeps::PencilSubstitution& task); \
+  void run_sweep_task(void* stream, const sweeps::Elimination& task);        \
   }
 
 SPTC_DECLARE_SWEEPS(gpu)

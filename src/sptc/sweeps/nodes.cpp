@@ -90,6 +90,31 @@ Nodes::Nodes(const Space& space, const std::vector<std::int32_t>& starts)
   spread_nodes(space, {space, starts}, firsts_.data(), sizes_.data());
 }
 
+std::vector<std::int32_t> find_node_starts(const Space& space, const Pattern& a,
+                                           double most_share) {
+  const Pooled<std::uint8_t> marks(space, a.rows);
+  std::uint8_t* repeats = marks.data();
+  const auto most = static_cast<std::int64_t>(most_share * static_cast<double>(a.rows));
+  const std::int64_t distinct = sum_over(
+      space, "sptc::sweep::nodes", a.rows, KOKKOS_LAMBDA(std::int64_t row, std::int64_t & sum) {
+        bool is_alike = row > 0 && a.length(row) == a.length(row - 1);
+        for (std::int64_t k = 0; is_alike && k < a.length(row); ++k)
+          is_alike = a.indices[a.offsets[row] + k] == a.indices[a.offsets[row - 1] + k];
+        repeats[row] = is_alike ? 1 : 0;
+        sum += is_alike ? 0 : 1;
+      });
+  if (distinct > most) return {};
+  std::vector<std::int32_t> starts;
+  std::int32_t row = 0;
+  for (const std::uint8_t is_alike : marks.on_host(space)) {
+    if (is_alike == 0 || row - starts.back() == largest_node) starts.push_back(row);
+    ++row;
+  }
+  if (static_cast<std::int64_t>(starts.size()) > most) return {};
+  starts.push_back(row);
+  return starts;
+}
+
 BlockInverses::BlockInverses(const Space& space, const Csr& a, const NodeRanges& nodes,
                              const BlockPart& part) {
   if (nodes.widest == 1 && part.is_unit) return;

@@ -33,6 +33,10 @@ class Nodes {
   int widest_ = 1;
 };
 
+/// Where each of a matrix's nodes begins, and then its count of rows. Empty if they are more than
+/// this share of the rows. Waits.
+std::vector<std::int32_t> find_node_starts(const Space& space, const Pattern& a, double most_share);
+
 /// What is taken of a node's diagonal block.
 struct BlockPart {
   bool below = true;

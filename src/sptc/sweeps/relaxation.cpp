@@ -16,7 +16,7 @@ Relaxation::Relaxation(const Place& place, const Pattern& a, Nodes nodes, Direct
   for (const bool upper : {false, true}) {
     if (upper ? directions.backward : directions.forward)
       (upper ? backward_ : forward_)
-          .emplace(place, a, Levels(place, a, upper, nodes_.ranges(), limits.levels), limits.order);
+          .emplace(place, a, Levels(place, a, upper, nodes_.ranges(), limits), limits.order);
   }
 }
 
@@ -26,6 +26,11 @@ double Relaxation::take_values(const Space& space, const Csr& a, double omega, d
   if (backward_) backward_->take_values(space, a, inverses);
   omega_ = omega;
   return inverses.least_pivot();
+}
+
+void Relaxation::allow_floats(const Space& space, bool allowed) {
+  if (forward_) forward_->allow_floats(space, allowed);
+  if (backward_) backward_->allow_floats(space, allowed);
 }
 
 std::vector<const Sweep*> Relaxation::sweeps(Directions only) const {

@@ -22,6 +22,9 @@ class Relaxation {
   /// Each result is weighted by omega, and the shift is added to the diagonal by which it is
   /// divided. Returns the smallest magnitude of a pivot, which is zero if one is not finite.
   double take_values(const Space& space, const Csr& a, double omega, double shift);
+  /// As for `StoredValues`.
+  void allow_floats(const Space& space, bool allowed);
+
   /// On the matrix whose values it took; that is not read in a single iteration from zero. It
   /// allocates nothing, and does not wait. Of its directions it takes `only` some.
   void relax(const Place& place, const Csr& a, const double* b, double* x, bool from_zero,

@@ -11,15 +11,6 @@ constexpr double far_handoff = 1.3e-6;
 constexpr double near_handoff = 0.25e-6;
 constexpr double slice_seconds = 0.14e-6;
 
-/// The emulator has as many as a large GPU, so that its tiles are alike.
-int multiprocessors_of([[maybe_unused]] const Space& space) {
-#ifdef KOKKOS_ENABLE_CUDA
-  if (const auto* gpu = std::get_if<Kokkos::Cuda>(&space))
-    return gpu->cuda_device_prop().multiProcessorCount;
-#endif
-  return 128;
-}
-
 std::int64_t count_waits(const Space& space, const Pattern& a, bool upper, const NodeRanges& nodes,
                          std::int32_t* counts, std::int32_t* levels) {
   return sum_over(
@@ -31,6 +22,14 @@ std::int64_t count_waits(const Space& space, const Pattern& a, bool upper, const
             static_cast<std::int32_t>(upper ? a.offsets[row + 1] - place : place - a.offsets[row]);
         levels[row] = -1;
         sum += counts[row];
+      });
+}
+
+void level_grid(const Space& space, const Pencils& grid, std::int32_t* levels) {
+  for_each(
+      space, "sptc::sweep::levels", grid.rows(), KOKKOS_LAMBDA(std::int64_t turn) {
+        levels[grid.row_of(static_cast<int>(turn))] =
+            grid.level(grid.point_of(static_cast<int>(turn)));
       });
 }
 
@@ -89,15 +88,37 @@ void find_groups(const Space& space, const std::int32_t* levels, Schedule& sched
 
 }  // namespace
 
+const char* name(Order order) {
+  return order == Order::by_pencils ? "by pencils"
+         : order == Order::by_tiles ? "by tiles"
+                                    : "by levels";
+}
+
+int multiprocessors_of([[maybe_unused]] const Space& space) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if (const auto* gpu = std::get_if<Kokkos::Cuda>(&space))
+    return gpu->cuda_device_prop().multiProcessorCount;
+#endif
+  return 128;
+}
+
 Levels::Levels(const Place& place, const Pattern& a, bool is_upper, const NodeRanges& nodes,
-               std::int32_t limit)
-    : upper(is_upper),
-      counts(place.space, a.rows),
-      of_rows(place.space, a.rows),
-      order(place.space, a.rows) {
+               const Limits& limits, bool is_needed)
+    : upper(is_upper), counts(place.space, a.rows), of_rows(place.space, a.rows) {
+  const std::int32_t limit = limits.levels;
   entries = count_waits(place.space, a, upper, nodes, counts.data(), of_rows.data());
-  const Pooled<std::int32_t> state(place.space, std::vector<std::int32_t>(2));
-  run(place, "sptc::sweep::levels", Levelling{triangle(a), of_rows.data(), limit, state.data()});
+  if (nodes.widest == 1 && (limits.order == Order::automatic || limits.order == Order::by_pencils))
+    pencils = find_pencils(place.space, triangle(a), multiprocessors_of(place.space));
+  if (pencils) {
+    count = pencils->level(pencils->point_of(pencils->rows() - 1)) + 1;
+    if (count > limit) throw TooManyLevels();
+    if (!is_needed) return;
+    level_grid(place.space, *pencils, of_rows.data());
+  } else {
+    const Pooled<std::int32_t> state(place.space, std::vector<std::int32_t>(2));
+    run(place, "sptc::sweep::levels", Levelling{triangle(a), of_rows.data(), limit, state.data()});
+  }
+  order = {place.space, a.rows};
   Pooled<std::uint32_t> keys(place.space, a.rows);
   count =
       std::max(list_in_turn(place.space, triangle(a), of_rows.data(), keys.data(), order.data()),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sptc/core/place.hpp>
-#include <sptc/sweeps/launch.hpp>
+#include <sptc/sweeps/grid.hpp>
 #include <sptc/sweeps/nodes.hpp>
 
 namespace sptc::detail::sweeps {
@@ -12,9 +12,17 @@ enum class Order {
   /// The whole GPU takes one level after another, and every hand-off goes through its memory.
   by_levels,
   /// A thread block takes a range of rows, level by level, and hands most results on in shared
-  /// memory. On a grid the ranges are planes or strips, which follow each other closely.
+  /// memory.
   by_tiles,
+  /// On a grid: a thread takes a line, and a thread block a bundle of them.
+  by_pencils,
 };
+
+/// For reports, such as "by tiles".
+const char* name(Order order);
+
+/// The emulator has as many as a large GPU, so that its schedules are alike.
+int multiprocessors_of(const Space& space);
 
 struct Limits {
   Order order = Order::automatic;
@@ -29,13 +37,15 @@ struct TooManyLevels : std::runtime_error {
 
 /// The entries beside the nodes' diagonal blocks on one side, and the level of each row.
 struct Levels {
+  /// Where it finds pencils, it lists the rows only if that `is_needed`.
   Levels(const Place& place, const Pattern& a, bool is_upper, const NodeRanges& nodes,
-         std::int32_t limit);
+         const Limits& limits, bool is_needed = false);
 
   Triangle triangle(const Pattern& a) const { return {a, upper, counts.data()}; }
 
   bool upper;
   Pooled<std::int32_t> counts;
+  std::optional<Pencils> pencils;
   Pooled<std::int32_t> of_rows;
   /// The rows by level, and within one in the order of their turns.
   Pooled<std::uint32_t> order;

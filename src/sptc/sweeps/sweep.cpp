@@ -44,22 +44,30 @@ void prepare_substitution(const Space& space, std::int64_t rows, bool is_upper,
 }  // namespace
 
 Sweep::Sweep(const Place& place, const Pattern& a, const Levels& levels, Order order)
-    : Sweep(place.space, levels.triangle(a), {place.space, a, levels, order}, levels.count) {}
-
-Sweep::Sweep(const Space& space, const Triangle& triangle, const Schedule& schedule,
-             std::int32_t levels)
-    : is_upper_(triangle.is_upper),
-      has_rings_(schedule.has_rings()),
-      levels_(levels),
-      seconds_(schedule.seconds),
-      layout_(space, triangle, schedule),
-      values_(space, layout_.indices.size()),
-      right_(space, triangle.pattern.rows),
-      ticket_(space, 1) {}
+    : is_upper_(levels.upper),
+      levels_(levels.count),
+      pencils_(levels.pencils),
+      right_(place.space, a.rows),
+      ticket_(place.space, 1) {
+  if (pencils_) {
+    seconds_ = seconds_of_pencils(*pencils_, multiprocessors_of(place.space));
+    return;
+  }
+  const Schedule schedule(place.space, a, levels, order);
+  order_ = schedule.has_rings() ? Order::by_tiles : Order::by_levels;
+  seconds_ = schedule.seconds;
+  layout_.emplace(place.space, levels.triangle(a), schedule);
+}
 
 void Sweep::take_values(const Space& space, const Csr& a, BlockInverses inverses) {
   inverses_ = std::move(inverses);
-  layout_.fill(space, ScaledEntry{a, inverses_.rows()}, values_.data());
+  const ScaledEntry entry{a, inverses_.rows()};
+  if (pencils_) {
+    fill_pencils(space, *pencils_, a.pattern, entry, values_.open(space, pencils_->values()));
+  } else {
+    layout_->fill(space, entry, values_.open(space, layout_->indices.size()));
+  }
+  values_.settle(space);
 }
 
 void Sweep::solve(const Place& place, const RightSide& right, double* x) const {
@@ -67,11 +75,16 @@ void Sweep::solve(const Place& place, const RightSide& right, double* x) const {
       right.old == nullptr && (!right.is_inverted || inverses_.rows().entries == nullptr);
   prepare_substitution(place.space, right_.size(), is_upper_, right, inverses_.rows(),
                        is_ready ? nullptr : right_.data(), x, ticket_.data());
+  const double* b = is_ready ? right.b : right_.data();
+  if (pencils_) {
+    return run(place, "sptc::sweep::pencils",
+               PencilSubstitution{*pencils_, values_.view(), right.factor, b, x, ticket_.data()});
+  }
   run(place, "sptc::sweep::substitute",
-      Substitution{
-          layout_.first_slices.size() - 1, layout_.first_slices.data(), layout_.slices.data(),
-          reinterpret_cast<const std::int32_t*>(layout_.rows.data()), layout_.indices.data(),
-          values_.data(), right.factor, is_ready ? right.b : right_.data(), x, ticket_.data()});
+      Substitution{layout_->first_slices.size() - 1, layout_->first_slices.data(),
+                   layout_->slices.data(),
+                   reinterpret_cast<const std::int32_t*>(layout_->rows.data()),
+                   layout_->indices.data(), values_.view(), right.factor, b, x, ticket_.data()});
 }
 
 }  // namespace sptc::detail::sweeps

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <sptc/sweeps/slices.hpp>
+#include <sptc/sweeps/values.hpp>
 
 namespace sptc::detail::sweeps {
 
@@ -29,23 +30,28 @@ class Sweep {
   /// x is none of the other arrays. It allocates nothing, and does not wait.
   void solve(const Place& place, const RightSide& right, double* x) const;
 
+  /// As for `StoredValues`.
+  void allow_floats(const Space& space, bool allowed) { values_.allow_floats(space, allowed); }
+
   std::int32_t levels() const { return levels_; }
-  /// Zero in the order by levels.
-  std::int64_t tiles() const { return has_rings_ ? layout_.first_slices.size() - 1 : 0; }
+  Order order() const { return order_; }
+  /// Of a stored value: 8, 4, or 1 if it only names one of a few numbers.
+  int value_bytes() const { return values_.view().bytes; }
   /// An estimate for a recent GPU.
   double seconds() const { return seconds_; }
-  std::int64_t bytes() const { return layout_.bytes() + values_.bytes() + right_.bytes(); }
+  std::int64_t bytes() const {
+    return (layout_ ? layout_->bytes() : 0) + values_.bytes() + right_.bytes();
+  }
 
  private:
-  Sweep(const Space& space, const Triangle& triangle, const Schedule& schedule,
-        std::int32_t levels);
-
   bool is_upper_;
-  bool has_rings_;
+  Order order_ = Order::by_pencils;
   std::int32_t levels_;
-  double seconds_;
-  Layout layout_;
-  Pooled<double> values_;
+  double seconds_ = 0;
+  /// It has one of these two.
+  std::optional<Pencils> pencils_;
+  std::optional<Layout> layout_;
+  StoredValues values_;
   BlockInverses inverses_;
   Pooled<double> right_;
   Pooled<std::uint32_t> ticket_;

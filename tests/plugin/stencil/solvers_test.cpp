@@ -61,6 +61,51 @@ TEST(StencilSolvers, SweepOnTheGpu) {
   }
 }
 
+TEST(StencilSolvers, SweepWithoutAnAijCopy) {
+  const ScopedOptions always("-sptc_solvers always");
+  std::vector<std::string> choices{"-pc_type sor", "-pc_type sor -pc_sor_its 2 -pc_sor_omega 1.3",
+                                   "-pc_type sor -ksp_type richardson -pc_sor_local_backward"};
+  if (ranks() == 1)
+    choices.insert(choices.end(), {"-pc_type ilu", "-pc_type icc", "-pc_factor_levels 1"});
+  for (const std::string& choice : choices) {
+    for (const PetscInt fields : {1, 3}) {
+      const ScopedOptions options(choice);
+      const int before = count_of_event("SptcSweep");
+      GridSolver solver(MATSTENCILSPTC, fields);
+      const Vector ours = solver.iterates();
+      Mat A = nullptr;
+      OK(KSPGetOperators(solver.ksp(), &A, nullptr));
+      EXPECT_GT(count_of_event("SptcSweep"), before) << choice;
+      EXPECT_THAT(viewed(A), testing::Not(testing::HasSubstr("aij copy"))) << choice;
+      EXPECT_THAT(ours, testing::Pointwise(testing::DoubleNear(2e-10),
+                                           GridSolver(MATAIJ, fields).iterates()))
+          << choice;
+    }
+  }
+}
+
+TEST(StencilSolvers, SweepEveryShapeAsAijDoes) {
+  const ScopedOptions always("-sptc_solvers always");
+  for (const Shape& shape : usual_shapes()) {
+    const OwnedDM da = make_da(shape);
+    for (const Medium medium : {Medium::constant, Medium::rough}) {
+      const auto relaxed = [&](const char* type) {
+        const OwnedMat A = assembled_on(da, type, medium);
+        PetscInt rows = 0;
+        OK(MatGetSize(A, &rows, nullptr));
+        const OwnedVec x = right_vec(A, random_vector(rows, 3));
+        OK(MatSOR(A, left_vec(A, random_vector(rows)), 1.1, SOR_LOCAL_SYMMETRIC_SWEEP, 0, 2, 1, x));
+        return gathered(x);
+      };
+      const int before = count_of_event("SptcSweep");
+      EXPECT_THAT(relaxed(MATSTENCILSPTC),
+                  testing::Pointwise(testing::DoubleNear(1e-12), relaxed(MATAIJ)))
+          << describe(shape);
+      EXPECT_EQ(count_of_event("SptcSweep"), before + 2) << describe(shape);
+    }
+  }
+}
+
 TEST(StencilSolvers, GiveTheIteratesOfAij) {
   // More steps would converge, and leave the estimate to round-off.
   const ScopedOptions estimate("-mg_levels_ksp_chebyshev_esteig_steps 3");

@@ -95,8 +95,6 @@ void multiply_slices(void* stream, const sliced::Arrays& arrays, const Operands&
             stream, arrays, operands);
       });
     }
-    launch_each(stream, arrays.long_count,
-                PieceSums<LaneThreads, Scalar>{arrays, Results<Scalar>(operands)});
   });
 }
 

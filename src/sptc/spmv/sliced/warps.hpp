@@ -1,7 +1,7 @@
 // The two ways to run a slice: a thread for each lane, or one thread that loops over them.
 #pragma once
 
-#include <sptc/mma/block.hpp>
+#include <sptc/mma/handoff.hpp>
 #include <sptc/spmv/sliced/format.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
@@ -30,6 +30,11 @@ struct LaneThreads {
   static SPTC_WARP void add_up(Array<T, 1>& sums, int bits) {
     for (int b = 0; b < bits; ++b) sums[0] += warp::shuffle(sums[0], warp::lane() ^ 1 << b);
   }
+  /// After the first lane's stores.
+  static SPTC_WARP bool arrives_last(std::uint32_t* counter, std::uint32_t count) {
+    return warp::ballot(warp::lane() == 0 && warp::arrives_last(counter, count)) != 0;
+  }
+
   /// Gives zero unless it is wanted.
   template <class T>
   static SPTC_WARP T read_once(bool wanted, const T* array, std::uint32_t index) {
@@ -73,6 +78,10 @@ struct LaneLoops {
       for (int l = 0; l < held; l += 2 << b) sums[l] += sums[l + (1 << b)];
     }
   }
+  static bool arrives_last(std::uint32_t* counter, std::uint32_t count) {
+    return warp::arrives_last(counter, count);
+  }
+
   template <class T>
   static T read_once(bool wanted, const T* array, std::uint32_t index) {
     return wanted ? array[index] : T{};

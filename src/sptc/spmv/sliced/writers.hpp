@@ -17,7 +17,7 @@ struct LaneWalk {
   SPTC_WARP LaneWalk(const sliced::Arrays& a, const Rows& rows, std::uint32_t number)
       : slice(a.slices[number]) {
     const std::int64_t skipped =
-        slice.piece ? std::int64_t{a.piece_numbers[number]} * a.piece_blocks : 0;
+        slice.piece ? std::int64_t{a.pieces[number].before} * a.piece_blocks : 0;
     for (int l = 0; l < Warp::held; ++l) {
       const int lane = Warp::lane(l);
       const std::int64_t node = std::int64_t{slice.node} + (lane >> slice.lane_bits);

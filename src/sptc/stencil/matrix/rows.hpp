@@ -26,6 +26,15 @@ struct RowTable {
   const int* starts = nullptr;  ///< of both groups of terms for each field
   const RowTerm* terms = nullptr;
   const void* values = nullptr;
+
+  /// Of a point among a term's values, in either group.
+  SPTC_HOST_DEVICE Array<std::int64_t, 2> places_of(const Point& p) const {
+    Array<std::int64_t, 2> place{0, box.index(p)};
+    for (int a = 0; a < 3; ++a) {
+      if (block[a] != nullptr) place[0] += block[a][p[a] - box.begin[a]];
+    }
+    return place;
+  }
 };
 
 /// Values on a box and in a shell around it. Either array may be null if it is never read.
@@ -58,10 +67,7 @@ struct RowSweep {
   template <class T>
   SPTC_HOST_DEVICE void make(std::int64_t i, const Point& p, int field) const {
     const int fields = table.fields;
-    Array<std::int64_t, 2> place{0, table.box.index(p)};
-    for (int a = 0; a < 3; ++a) {
-      if (table.block[a] != nullptr) place[0] += table.block[a][p[a] - table.box.begin[a]];
-    }
+    const Array<std::int64_t, 2> place = table.places_of(p);
     const bool inside = x.shell.inner.contains(grid::shifted(p, table.radius, -1)) &&
                         x.shell.inner.contains(grid::shifted(p, table.radius));
     T sum = 0;
