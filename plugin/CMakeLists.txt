@@ -38,8 +38,15 @@ add_library(sptc_petsc SHARED
   dmda/row_lengths.cpp
   dmda/subdomain.cpp
   dmda/writer.cpp
+  ksp/equations.cpp
+  ksp/progress.cpp
+  ksp/settings.cpp
+  ksp/solve.cpp
+  ksp/spectrum.cpp
+  ksp/takeover.cpp
   pc/coarse_inverse.cpp
   pc/fused_cycle.cpp
+  pc/gamg/by_leaders.cpp
   pc/gamg/level.cpp
   pc/gamg/set_up.cpp
   pc/gamg/settings.cpp
@@ -58,9 +65,13 @@ add_library(sptc_petsc SHARED
   pc/polynomial.cpp
   pc/set_up.cpp
   pc/smoother_probe.cpp
+  pc/stand_in.cpp
+  pc/stand_in_blocks.cpp
+  pc/stand_in_cycle.cpp
   pc/takeover.cpp
   pc/vectors.cpp
   petsc/cuda_kokkos.cpp
+  petsc/gpus.cpp
   petsc/identity.cpp
   petsc/mpi_ranks.cpp
   petsc/options.cpp
@@ -86,6 +97,11 @@ add_library(sptc_petsc SHARED
   stencil/rows.cpp
   stencil/stencilsptc.cpp
   stencil/sweeps.cpp
+  team/matrices.cpp
+  team/numbering.cpp
+  team/rows.cpp
+  team/team.cpp
+  team/vectors.cpp
   ts/limits.cpp
   ts/scheme.cpp
   ts/stepper.cpp

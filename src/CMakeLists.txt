@@ -24,6 +24,7 @@ add_library(sptc_plain OBJECT
   sptc/io/byte_source.cpp
   sptc/io/matrix_market.cpp
   sptc/io/text_reader.cpp
+  sptc/krylov/host.cpp
   sptc/mma/fibers.cpp
   sptc/multigrid/dense_inverse.cpp
   sptc/multigrid/one_pass.cpp
@@ -76,6 +77,12 @@ add_library(sptc SHARED
   sptc/core/pooled_patterns.cpp
   sptc/core/sort.cpp
   sptc/halo/row_copies.cpp
+  sptc/krylov/bcgs.cpp
+  sptc/krylov/cg.cpp
+  sptc/krylov/gmres.cpp
+  sptc/krylov/iteration.cpp
+  sptc/krylov/replay.cpp
+  sptc/krylov/stationary.cpp
   sptc/krylov/vectors.cpp
   sptc/multigrid.cpp
   sptc/multigrid/aggregation.cpp
@@ -88,6 +95,7 @@ add_library(sptc SHARED
   sptc/multigrid/graph.cpp
   sptc/multigrid/hierarchy.cpp
   sptc/multigrid/independent_set.cpp
+  sptc/multigrid/levels.cpp
   sptc/multigrid/plain_rows.cpp
   sptc/multigrid/prolongator.cpp
   sptc/multigrid/smoother.cpp
@@ -107,6 +115,7 @@ add_library(sptc SHARED
   sptc/sparse/source.cpp
   sptc/sparse/kronecker.cpp
   sptc/sparse/transpose.cpp
+  sptc/solver.cpp
   sptc/spgemm.cpp
   sptc/spgemm/chain.cpp
   sptc/spgemm/product.cpp
@@ -140,6 +149,7 @@ add_library(sptc SHARED
 add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
+  sptc/krylov/launch.cpp
   sptc/spgemm/launch_numeric.cpp
   sptc/spgemm/launch_symbolic.cpp
   sptc/spmm/condensed/launch.cpp

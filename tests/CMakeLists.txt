@@ -70,9 +70,13 @@ add_executable(sptc-sweep-tests support/kokkos_main.cpp sweeps/handle_test.cpp s
 target_link_libraries(sptc-sweep-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-sweep-tests)
 
+add_executable(sptc-solver-tests krylov/solver_test.cpp multigrid/levels.cpp support/kokkos_main.cpp)
+target_link_libraries(sptc-solver-tests PRIVATE sptc_test_data sptc::sptc)
+sptc_set_warnings(sptc-solver-tests)
+
 # The GPU's tests have their own entries, so that CTest shows them as skipped where they are.
 set(gpu_tests "*gpu*:*Gpu*:Large.*:*CallersInstance")
-foreach(part library stencil sweep)
+foreach(part library stencil sweep solver)
   sptc_add_test(${part} sptc-${part}-tests --gtest_filter=-${gpu_tests})
   sptc_add_test(${part}-gpu sptc-${part}-tests --gtest_filter=${gpu_tests})
   set_tests_properties(${part}-gpu PROPERTIES RUN_SERIAL ON SKIP_REGULAR_EXPRESSION "PASSED  . 0 tests")

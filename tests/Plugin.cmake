@@ -3,7 +3,7 @@ add_library(sptc_petsc_test_support STATIC plugin/support.cpp)
 target_link_libraries(sptc_petsc_test_support PUBLIC sptc_test_data sptc::petsc)
 target_link_libraries(sptc_petsc_test_support PUBLIC ${CMAKE_DL_LIBS})
 set(plugin_uses_gpu OFF)
-if(SPTC_WITH_CUDA AND petsc_features MATCHES "CUDA" AND PETSC_VERSION VERSION_GREATER_EQUAL 3.20)
+if(SPTC_WITH_CUDA)
   set(plugin_uses_gpu ON)
   target_link_libraries(sptc_petsc_test_support PUBLIC CUDA::cudart)
   target_compile_definitions(sptc_petsc_test_support PUBLIC SPTC_TESTS_USE_GPU)
@@ -92,6 +92,14 @@ add_executable(sptc-multigrid-tests
   plugin/pc/problem.cpp
   plugin/pc/resident_test.cpp
   plugin/pc/shortage_test.cpp)
+add_executable(sptc-krylov-tests
+  plugin/ksp/main.cpp
+  plugin/ksp/methods_test.cpp
+  plugin/ksp/runs.cpp
+  plugin/ksp/teams_test.cpp
+  plugin/pc/problem.cpp)
+target_link_libraries(sptc-krylov-tests PRIVATE sptc_petsc_test_support)
+sptc_set_warnings(sptc-krylov-tests)
 add_library(sptc_failing_tool SHARED plugin/pc/failing_tool.cpp)
 sptc_set_warnings(sptc_failing_tool)
 target_link_libraries(sptc-multigrid-tests PRIVATE sptc_failing_tool)
@@ -142,3 +150,11 @@ sptc_add_mpi_test(many "1;3" ${programs} many ${PROJECT_BINARY_DIR} LAUNCHER)
 sptc_add_mpi_test(slepc "1;2" ${programs} slepc ${PROJECT_BINARY_DIR} LAUNCHER)
 sptc_add_mpi_test(grid "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-grid-tests> ${settings} ${others})
 sptc_add_mpi_test(grid-examples "1;2" ${programs} grid ${PROJECT_BINARY_DIR} LAUNCHER)
+set(cached -sptc_device $<IF:$<BOOL:${plugin_uses_gpu}>,gpu,emulated>)
+sptc_add_mpi_test(krylov "1;3" LAUNCHER $<TARGET_FILE:sptc-krylov-tests> ${settings}
+  --gtest_filter=-Teams.* -sptc_device host)
+sptc_add_mpi_test(krylov-cached "1;2" LAUNCHER $<TARGET_FILE:sptc-krylov-tests> ${settings}
+  --gtest_filter=-Teams.* ${cached})
+# One leader for all, and then two of them.
+sptc_add_mpi_test(krylov-teams "2;3" LAUNCHER $<TARGET_FILE:sptc-krylov-tests> ${settings} ${cached}
+  -sptc_ranks_per_leader 2)

@@ -26,7 +26,7 @@ LAYERS = {
         "report",
         "vec",
         "aij",
-        "dmda stencil",
+        "dmda stencil team",
         "pc",
         "ksp",
         "ts",

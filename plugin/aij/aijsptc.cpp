@@ -153,6 +153,7 @@ PetscErrorCode attach(Mat A, const OperatorPtr& op) {
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(find_operator(A, &present));
   if (present != op) PetscCall(set_operator(A, op));
+  expect_rows(std::max<std::int64_t>(A->rmap->n, A->rmap->N / A->rmap->size));
   PetscCall(learn_functions(*family));
   PetscCall(install_hooks(A, *family, *op));
   PetscCall(add_options_handler(object(A), handle_options));

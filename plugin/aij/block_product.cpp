@@ -146,7 +146,11 @@ PetscErrorCode prepare_for_one(Operator& op, const VectorProduct& p, detail::Pla
 }
 
 PetscErrorCode apply_plan(Mat block, detail::Plan& plan, const Arrays& arrays, bool adds) {
-  const detail::Operands operands{1, arrays.x, adds ? 1.0 : 0.0, arrays.addend, arrays.y};
+  detail::Operands operands{1, arrays.x, adds ? 1.0 : 0.0, arrays.addend, arrays.y};
+  if (dot_request != nullptr && dot_request->matrix == block && !plan.transposed()) {
+    dot_request->count = plan.format()->dot_parts();
+    if (dot_request->count > 0) operands.dot_parts = dot_request->parts;
+  }
   const bool on_gpu = may_use_gpu();
 
   return during(Event::mult, [&] {

@@ -15,6 +15,14 @@ PetscErrorCode block_product(Operator& op, const VectorProduct& product);
 /// Readies the plan, and the room for the vectors; false if this product is PETSc's.
 PetscErrorCode prepare_for_one(Operator& op, const VectorProduct& product, detail::Plan& plan,
                                bool* is_ours);
+/// Asks a product with this matrix for the parts of x . y, if its kernel can leave them.
+struct DotRequest {
+  Mat matrix;
+  double* parts;
+  std::int64_t count = 0;
+};
+inline DotRequest* dot_request = nullptr;
+
 /// On arrays where the plan's format is. It does not wait for the GPU.
 PetscErrorCode apply_plan(Mat block, detail::Plan& plan, const Arrays& arrays, bool adds);
 

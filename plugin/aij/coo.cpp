@@ -40,7 +40,7 @@ PetscErrorCode preallocate_coo(Function<Mat, PetscCount, PetscInt*, PetscInt*> d
   PetscFunctionBegin;
   if (!is_aijsptc(A)) PetscFunctionReturn(displaced(A, count, rows, columns));
   PetscCall(get_operator(A, &op));
-  if (may_use_gpu()) {
+  if (is_built_and_told_to_use_gpu() && (SPTC_PETSC_HAS_CUDA || !is_real_gpu(true))) {
     list = std::make_shared<CooList>(count, op->coo.ignores_remote_entries);
     PetscCall(is_gpu_array(count > 0 ? rows : nullptr, &is_on_gpu));
     std::array<PetscInt*, 2> kept{};

@@ -69,11 +69,17 @@ PetscErrorCode GhostRows::reserve(bool on_gpu, PetscInt columns, int scalar_byte
 }
 
 PetscErrorCode GhostRows::exchange(bool to_owners, const Work& meanwhile) {
-  const PetscMemType memory = is_real_gpu(on_gpu_) ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
+  const bool is_staged = on_gpu_ && !(is_real_gpu(true) && messages_take_gpu_memory());
+  const PetscMemType memory = on_gpu_ && !is_staged ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
+  const std::int64_t row_bytes = moves_.columns * moves_.scalar_bytes;
+  const std::array<std::int64_t, 2> bytes{lent_.back() * row_bytes, count() * row_bytes};
+  const std::array buffers{copies_.data(), ghosts_.data()};
+  const std::size_t sent = to_owners ? 1 : 0;
   PetscSF places = nullptr;
   MPI_Datatype row = moves_.scalar_bytes == 4 ? MPI_FLOAT : MPI_DOUBLE;
-  void* copies = copies_.data();
-  void* ghosts = ghosts_.data();
+  for (std::size_t i = 0; i < staged_.size() && is_staged; ++i) staged_[i].resize(bytes[i]);
+  void* copies = is_staged ? staged_[0].data() : buffers[0];
+  void* ghosts = is_staged ? staged_[1].data() : buffers[1];
 
   PetscFunctionBegin;
   PetscCall(PetscSFGetMultiSF(forest_, &places));
@@ -82,8 +88,8 @@ PetscErrorCode GhostRows::exchange(bool to_owners, const Work& meanwhile) {
     PetscCallMPI(MPI_Type_commit(&row));
   }
   // Kernels may still be reading the buffer that receives.
-  if (!is_real_gpu(on_gpu_) || (receives_before_waiting && mpi_takes_device_memory()))
-    detail::wait_for(space_of(on_gpu_));
+  if (memory == PETSC_MEMTYPE_HOST || receives_before_waiting) detail::wait_for(space_of(on_gpu_));
+  if (is_staged) PetscCall(copy_from_gpu(staged_[sent].data(), buffers[sent], bytes[sent]));
   PetscCall(
       to_owners
           ? PetscSFReduceWithMemTypeBegin(places, row, memory, ghosts, memory, copies, MPI_REPLACE)
@@ -94,6 +100,8 @@ PetscErrorCode GhostRows::exchange(bool to_owners, const Work& meanwhile) {
                       : PetscSFBcastEnd(places, row, copies, ghosts, MPI_REPLACE));
   if (moves_.columns > 1) PetscCallMPI(MPI_Type_free(&row));
   PetscCall(status);
+  if (is_staged)
+    PetscCall(copy_to_gpu(buffers[1 - sent], staged_[1 - sent].data(), bytes[1 - sent]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -50,6 +50,8 @@ class GhostRows {
   detail::spmm::Moves moves_{sizeof(PetscScalar)};
   ScalarBuffer copies_;
   ScalarBuffer ghosts_;
+  /// Those two on the host, for messages that do not take the GPU's memory.
+  std::array<std::vector<char>, 2> staged_;
 };
 
 }  // namespace sptc::plugin

@@ -84,6 +84,7 @@ PetscErrorCode end_assembly(Function<Mat, MatAssemblyType> displaced, Mat A, Mat
   if (!is_ours || mode != MAT_FINAL_ASSEMBLY) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(get_operator(A, &op));
   if (!has_hooks(A)) PetscCall(attach(A, op));
+  expect_rows(A->rmap->n);
   PetscCall(blocks_of(A, &blocks));
   PetscCall(wrap<view>(A->ops->view));
   PetscFunctionReturn(PETSC_SUCCESS);

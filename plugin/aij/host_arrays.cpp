@@ -9,11 +9,12 @@
 
 #include "aij/family.hpp"
 #include "aij/resident.hpp"
-#include "aij/solves.hpp"
 #include "petsc/wrap.hpp"
 
 namespace sptc::plugin {
 namespace {
+
+constexpr const char* own_arrays_name = "sptc_own_arrays";
 
 using ArrayAccessor = Function<Mat, PetscScalar**>;
 using ReadAccessor = Function<Mat, const PetscScalar**>;
@@ -180,7 +181,6 @@ PetscErrorCode show_csr(Mat A, const PetscInt** offsets, const PetscInt** indice
   entry = nullptr;
   PetscCall(MatSeqAIJGetCSRAndMemType(A, offsets, indices, values, memory));
   if (values == nullptr) entry = show_csr;
-  if (values != nullptr) PetscCall(watch_solves());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -198,7 +198,6 @@ PetscErrorCode watch_host_arrays(Mat block, bool none_are_out) {
     field<ArrayAccessor>(block, places.restore[1]) = take_written_values_back;
     field<CsrAccessor>(block, places.get_csr) = none_are_out ? show_csr : nullptr;
   }
-  if (block->preallocated == PETSC_TRUE && is_exposed(block)) PetscCall(watch_solves());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -211,7 +210,13 @@ bool is_exposed(Mat block) {
   if (!places_are_known || field<CsrAccessor>(block, places.get_csr) != show_csr) return true;
   const bool is_lent = field<const void*>(block, places.values) != nullptr &&
                        field<char>(block, places.owns_values) == 0;
-  return is_lent || is_on_loan(block->data);
+  PetscObject mark = nullptr;
+  if (is_lent) static_cast<void>(PetscObjectQuery(object(block), own_arrays_name, &mark));
+  return (is_lent && mark == nullptr) || is_on_loan(block->data);
+}
+
+PetscErrorCode mark_arrays_as_own(Mat block) {
+  return keep(object(block), own_arrays_name, new bool);
 }
 
 PetscErrorCode host_arrays(Mat block, HostArrays* arrays) {

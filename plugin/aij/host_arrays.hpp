@@ -17,6 +17,9 @@ void forget_loans(Mat block);
 /// restore, or have ever been shown by MatSeqAIJGetCSRAndMemType. False for a guest.
 bool is_exposed(Mat block);
 
+/// For a block on arrays that sptc itself has lent it.
+PetscErrorCode mark_arrays_as_own(Mat block);
+
 /// For sptc's own use, which exposes nothing.
 struct HostArrays {
   const PetscInt* offsets = nullptr;

@@ -9,7 +9,7 @@
 namespace sptc::plugin {
 namespace {
 
-bool is_watching = false;
+OwnIteration own_iteration = nullptr;
 std::int64_t solves_begun = 0;
 std::int64_t running_solve = 0;
 
@@ -19,20 +19,22 @@ PetscErrorCode solve_in_scope(Function<KSP> displaced, KSP ksp) {
   PetscFunctionBegin;
   if (running_solve == 0 && ksp->pc != nullptr && ksp->pc->mat != nullptr)
     PetscCall(PetscObjectTypeCompareAny(object(ksp->pc->mat), &is_assembled, MATSEQAIJ, MATMPIAIJ,
-                                        MATNEST, ""));
+                                        MATNEST, MATSEQBAIJ, MATMPIBAIJ, MATSEQSBAIJ, MATMPISBAIJ,
+                                        ""));
   OperatorPtr op;
   Mat A = ksp->pc != nullptr ? ksp->pc->pmat : nullptr;
   if (A != nullptr) PetscCall(find_operator(A, &op));
   const bool is_on_gpu = is_resident(A) || (op && op->gpu_copy.uploads() > 0);
   const SolverScope scope(ksp->pc);
+  StageRun run{Stage::iteration, false, ""};
+  const auto iterate = [&] {
+    const PetscErrorCode status = own_iteration(ksp, &run);
+    return status != PETSC_SUCCESS || run.by_sptc ? status : displaced(ksp);
+  };
   const auto solve = [&] {
     return summarised(
-        Stage::iteration,
-        [&] { return with_new_vectors_on_gpu(is_on_gpu, [&] { return displaced(ksp); }); },
-        [&] {
-          return StageRun{Stage::iteration, false,
-                          std::string("sptc has no ") + object(ksp)->type_name + " of its own"};
-        });
+        Stage::iteration, [&] { return with_new_vectors_on_gpu(is_on_gpu, iterate); },
+        [&] { return run; });
   };
   PetscCall(is_assembled == PETSC_TRUE ? as_one_solve(solve) : solve());
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -63,15 +65,11 @@ PetscErrorCode create_solver(Function<KSP> displaced, KSP ksp) {
 
 }  // namespace
 
-PetscErrorCode watch_solves() {
+PetscErrorCode watch_solves(OwnIteration iteration) {
   PetscFunctionBegin;
-  if (std::exchange(is_watching, true)) PetscFunctionReturn(PETSC_SUCCESS);
+  own_iteration = iteration;
   PetscCall(KSPInitializePackage());
   PetscCall((wrap_all_constructors<create_solver, KSP>(KSPList)));
-  PetscCall(PetscRegisterFinalize([] {
-    is_watching = false;
-    return PetscErrorCode{PETSC_SUCCESS};
-  }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -5,12 +5,15 @@
 #include <cstdint>
 #include <functional>
 
-#include "petsc/objects.hpp"
+#include "report/summary.hpp"
 
 namespace sptc::plugin {
 
+/// Tries a solve, and gives the summary's line. Unless that is sptc's, PETSc solves.
+using OwnIteration = PetscErrorCode (*)(KSP, StageRun*);
+
 /// Applies to the KSPs that get their type from now on, until PetscFinalize.
-PetscErrorCode watch_solves();
+PetscErrorCode watch_solves(OwnIteration iteration);
 /// The same for one that has its type already.
 PetscErrorCode watch_solves_of(KSP ksp);
 

@@ -1,6 +1,5 @@
 #include "aij/type_options.hpp"
 
-#include "aij/solves.hpp"
 #include "petsc/options.hpp"
 #include "petscsptc.h"
 #include "vec/cache.hpp"
@@ -46,7 +45,6 @@ PetscErrorCode read_type_options() {
   asked.by_any_type_option = names_ours;
   asked.by_sptc_all = sptc_all == PETSC_TRUE;
   PetscCall(cache_new_vectors(names_ours || asked.by_sptc_all));
-  if (asks_for_all(false)) PetscCall(watch_solves());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -17,7 +17,8 @@
 namespace sptc::plugin {
 namespace {
 
-constexpr const char* local_blocks_name = "sptc_local_blocks";
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the argument of a template
+constexpr char local_blocks_name[] = "sptc_local_blocks";
 
 struct LocalBlock {
   KSP solver = nullptr;

@@ -87,6 +87,19 @@ PetscErrorCode FusedCycle::iterate(Vec b, Vec x, Vec work, const Iteration& iter
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool FusedCycle::has_all_levels(bool (*passes)(PC)) const {
+  bool has = inverse_.has_value();
+  for (std::size_t depth = 0; depth < levels_.size() && has; ++depth) {
+    const Level& level = levels_[depth];
+    has = level.A.is_own() && level.restriction.is_own() && level.interpolation.is_own() &&
+          (!level.up_matrix || level.up_matrix->is_own()) && !level.down.has_null_space() &&
+          !level.upward().has_null_space() && !level.down.one_pass().applies() &&
+          !level.upward().one_pass().applies() && passes(source(depth).down->pc) &&
+          passes(source(depth).up->pc);
+  }
+  return has;
+}
+
 std::string FusedCycle::outline() const {
   if (!is_fused()) return obstacle_;
   const std::size_t fused = levels_.size() + (inverse_ ? 1 : 0);

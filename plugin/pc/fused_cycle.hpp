@@ -27,6 +27,8 @@ class FusedCycle final : public KokkosMemoryHolder {
 
   /// If not, all is left to PETSc.
   bool is_fused() const { return !levels_.empty(); }
+  /// Whether it runs every level on its own copies, and all its smoothers' preconditioners pass.
+  bool has_all_levels(bool (*passes)(PC)) const;
   PetscErrorCode apply(Vec b, Vec x);
 
   struct Iteration {

@@ -14,7 +14,8 @@
 namespace sptc::plugin {
 namespace {
 
-constexpr const char* inverse_name = "sptc_inverse_diagonal";
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the argument of a template
+constexpr char inverse_name[] = "sptc_inverse_diagonal";
 
 /// The same on all ranks.
 PetscErrorCode is_jacobi_ours(PC pc, bool* is) {

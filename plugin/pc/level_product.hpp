@@ -32,6 +32,7 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
   /// Collective. The transpose of a parallel matrix takes no weights and no widening.
   void apply(const detail::Space& space, const Operands& operands) override;
 
+  bool is_own() const { return own_; }
   std::string describe() const;
   void release_memory() override;
 

@@ -17,7 +17,8 @@
 namespace sptc::plugin {
 namespace {
 
-constexpr const char* point_blocks_name = "sptc_point_blocks";
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the argument of a template
+constexpr char point_blocks_name[] = "sptc_point_blocks";
 
 struct InverseBlocks final : KokkosMemoryHolder {
   void release_memory() override { matrix.reset(); }

@@ -13,26 +13,6 @@ namespace {
 /// The probe's work grows with the square of this.
 constexpr int most_steps = 64;
 
-PetscErrorCode are_blocks_linear(PC pc, bool* are);
-
-/// Whether it is one of those that are known to be a fixed linear map.
-PetscErrorCode is_linear(PC pc, bool* is) {
-  const std::string_view type = type_name_or(pc, "");
-  std::optional<std::string> shift;
-  MatSORType sweeps = SOR_FORWARD_SWEEP;
-
-  PetscFunctionBegin;
-  *is = is_diagonal(pc) || type == PCILU || type == PCICC || type == PCLU || type == PCPBJACOBI ||
-        type == PCVPBJACOBI;
-  if (type == PCBJACOBI || type == PCASM) PetscCall(are_blocks_linear(pc, is));
-  if (type != PCSOR) PetscFunctionReturn(PETSC_SUCCESS);
-  // With a shift, Richardson's iteration by MatSOR has another fixed point.
-  PetscCall(find_option(object(pc), "-pc_sor_diagonal_shift", &shift));
-  PetscCall(PCSORGetSymmetric(pc, &sweeps));
-  *is = !shift && sweeps < SOR_ZERO_INITIAL_GUESS;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode are_blocks_linear(PC pc, bool* are) {
   PetscInt count = 0;
   KSP* solvers = nullptr;
@@ -55,6 +35,23 @@ PetscErrorCode are_blocks_linear(PC pc, bool* are) {
 }
 
 }  // namespace
+
+PetscErrorCode is_linear(PC pc, bool* is) {
+  const std::string_view type = type_name_or(pc, "");
+  std::optional<std::string> shift;
+  MatSORType sweeps = SOR_FORWARD_SWEEP;
+
+  PetscFunctionBegin;
+  *is = is_diagonal(pc) || type == PCILU || type == PCICC || type == PCLU || type == PCPBJACOBI ||
+        type == PCVPBJACOBI;
+  if (type == PCBJACOBI || type == PCASM) PetscCall(are_blocks_linear(pc, is));
+  if (type != PCSOR) PetscFunctionReturn(PETSC_SUCCESS);
+  // With a shift, Richardson's iteration by MatSOR has another fixed point.
+  PetscCall(find_option(object(pc), "-pc_sor_diagonal_shift", &shift));
+  PetscCall(PCSORGetSymmetric(pc, &sweeps));
+  *is = !shift && sweeps < SOR_ZERO_INITIAL_GUESS;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 bool is_diagonal(PC pc) {
   const std::string_view type = type_name_or(pc, "");
@@ -132,7 +129,15 @@ PetscErrorCode SmootherProbe::run(KSP smoother, int steps, double lambda, double
   PetscBool from_zero = PETSC_TRUE;
   PetscBool transposed = PETSC_FALSE;
   KSPConvergedReason reason = KSP_CONVERGED_ITERATING;
+  KSPNormType norm = KSP_NORM_NONE;
+  decltype(smoother->converged) test = KSPConvergedSkip;
+  PetscInt monitors = 0;
+  PetscReal* history = nullptr;
   const auto exchange = [&] {
+    std::swap(smoother->normtype, norm);
+    std::swap(smoother->converged, test);
+    std::swap(smoother->numbermonitors, monitors);
+    std::swap(smoother->res_hist, history);
     std::swap(smoother->pc, pc);
     std::swap(smoother->vec_rhs, b);
     std::swap(smoother->vec_sol, x);
@@ -160,18 +165,45 @@ PetscErrorCode SmootherProbe::run(KSP smoother, int steps, double lambda, double
 
 PetscErrorCode SmootherProbe::find_steps(KSP smoother, std::vector<Step>* steps,
                                          std::string* obstacle) {
+  PetscFunctionBegin;
+  PetscCall(find_obstacle(smoother, obstacle));
+  if (obstacle->empty())
+    PetscCall(fit(smoother, static_cast<int>(smoother->max_it), steps, obstacle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Two steps give it, and a third checks it.
+PetscErrorCode SmootherProbe::find_polynomial(KSP solver, StationaryPolynomial* polynomial,
+                                              std::string* obstacle) {
+  std::vector<Step> steps;
+
+  PetscFunctionBegin;
+  PetscCall(fit(solver, static_cast<int>(std::min<PetscInt>(solver->max_it, 3)), &steps, obstacle));
+  if (steps.empty()) PetscFunctionReturn(PETSC_SUCCESS);
+  *polynomial = {steps[0].weight, steps.size() > 1 ? 2 - 2 / (1 + steps[1].momentum) : 0};
+  const double radius = std::sqrt(polynomial->spread) / polynomial->weight;
+  const std::vector<Step> expected = detail::multigrid::chebyshev_steps(
+      static_cast<int>(steps.size()), 1 / polynomial->weight - radius,
+      1 / polynomial->weight + radius);
+  if (!std::equal(steps.begin(), steps.end(), expected.begin(), [](const Step& a, const Step& b) {
+        return std::fabs(a.momentum - b.momentum) + std::fabs(a.weight / b.weight - 1) < 1e-11;
+      }))
+    *obstacle = "its polynomials are not Chebyshev's of the first kind";
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode SmootherProbe::fit(KSP smoother, int count, std::vector<Step>* steps,
+                                  std::string* obstacle) {
   PetscErrorCode status = PETSC_SUCCESS;
 
   PetscFunctionBegin;
-  PetscCall(find_obstacle(smoother, obstacle));
-  if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
   if (matrix_ == nullptr) PetscCall(create());
   PetscCall(PetscFPTrapPush(PETSC_FP_TRAP_OFF));
   const auto fitted = detail::multigrid::fit_steps(
-      static_cast<int>(smoother->max_it),
-      [&](int count, double lambda) {
+      count,
+      [&](int taken, double lambda) {
         double result = NAN;
-        if (status == PETSC_SUCCESS) status = run(smoother, count, lambda, &result);
+        if (status == PETSC_SUCCESS) status = run(smoother, taken, lambda, &result);
         return result;
       },
       PETSC_MACHINE_EPSILON);

@@ -3,6 +3,7 @@
 #include "aij/aijsptc.hpp"
 #include "aij/solves.hpp"
 #include "aij/sweeps/rows.hpp"
+#include "pc/stand_in.hpp"
 #include "petsc/solver_options.hpp"
 #include "petsc/wrap.hpp"
 #include "report/summary.hpp"
@@ -26,7 +27,8 @@ const char* why_no_cycle(PC pc, const Takeover& own) {
 /// Whether its factorisation and its sweeps have lines of their own in the summary.
 bool is_made_of_sweeps(PC pc) {
   const std::string_view type = object(pc)->type_name;
-  return has_rows_for_sweeps(pc->pmat) && (type == PCSOR || type == PCILU || type == PCICC);
+  return has_rows_for_sweeps(pc->pmat) &&
+         (type == PCSOR || type == PCILU || type == PCICC || type == PCBJACOBI);
 }
 
 bool has_cycle(PC pc, const Takeover& own) { return is_multigrid(pc) || own.polynomial.degree > 1; }
@@ -65,6 +67,22 @@ PetscErrorCode run_cycle(PC pc, Takeover& own, const Fused& fused, const ByPetsc
   return has_our_operator(pc) ? as_one_solve(run) : run();
 }
 
+/// Says whether it was done.
+PetscErrorCode hand_cycle_over(PC pc, Takeover& own, Vec b, Vec x, bool* is_done) {
+  std::optional<Team> team;
+  std::string obstacle;
+  PC stand_in = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(find_team_for(pc->pmat, own.is_asked_for() || solvers_option() == SolversOption::always,
+                          &team, &obstacle));
+  if (obstacle.empty()) PetscCall(get_stand_in(*team, pc, &stand_in, &obstacle));
+  *is_done = obstacle.empty();
+  own.cycle.decline(obstacle.c_str());
+  if (*is_done) PetscCall(apply_stand_in(*team, pc, b, x));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode apply(Function<PC, Vec, Vec> displaced, PC pc, Vec b, Vec x) {
   Takeover* own = nullptr;
 
@@ -77,6 +95,15 @@ PetscErrorCode apply(Function<PC, Vec, Vec> displaced, PC pc, Vec b, Vec x) {
     return own->polynomial.degree > 1 ? own->polynomial.apply(pc, false, b, x)
                                       : displaced(pc, b, x);
   };
+  if (is_multigrid(pc) && own->fuses && solvers_option() != SolversOption::never &&
+      needs_stand_in(pc->pmat, own->is_asked_for())) {
+    bool is_done = false;
+    PetscCall(as_one_solve([&] { return hand_cycle_over(pc, *own, b, x, &is_done); }));
+    if (is_done) PetscFunctionReturn(PETSC_SUCCESS);
+    PetscFunctionReturn(summarised(Stage::cycle, by_petsc, [&] {
+      return StageRun{Stage::cycle, false, own->cycle.outline()};
+    }));
+  }
   if (has_cycle(pc, *own))
     PetscFunctionReturn(run_cycle(
         pc, *own, [&] { return own->cycle.apply(b, x); }, by_petsc));
@@ -168,7 +195,7 @@ PetscErrorCode set_up(Function<PC> displaced, PC pc) {
       },
       [&] {
         return StageRun{Stage::set_up, own->hierarchy.by_sptc, own->hierarchy.how,
-                        is_made_of_sweeps(pc) ? 0 : 1, pc->pmat->rmap->N};
+                        is_made_of_sweeps(pc) || is_diagonal(pc) ? 0 : 1, pc->pmat->rmap->N};
       }));
   own->cycle.distrust();
   own->narrowing.accepted_excess = 1;
@@ -219,7 +246,9 @@ PetscErrorCode view_pc(Function<PC, PetscViewer> displaced, PC pc, PetscViewer v
           (own->hierarchy.by_sptc ? "it built " : "the set-up is left to PETSc, since ") +
           own->hierarchy.how);
     for (const std::string& line : own->cycle.describe()) lines.push_back(line);
-    if (pc->setupcalled && !has_our_operator(pc))
+    const std::string of_stand_in = describe_stand_in(pc);
+    if (!of_stand_in.empty()) lines.push_back(of_stand_in);
+    if (pc->setupcalled && !has_our_operator(pc) && of_stand_in.empty())
       lines.push_back(std::string("sptc has no kernels for the type ") +
                       object(pc->pmat)->type_name);
     for (const std::string& line : lines)

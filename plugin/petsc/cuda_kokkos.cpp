@@ -19,6 +19,18 @@ bool kokkos_lacks_its_gpu() {
   return cudaGetDeviceCount(&count) != cudaSuccess || count == 0;
 }
 
+std::vector<std::uint64_t> identities_of_gpus() {
+  int count = 0;
+  std::vector<std::uint64_t> identities;
+  for (int gpu = 0; cudaGetDeviceCount(&count) == cudaSuccess && gpu < count; ++gpu) {
+    cudaDeviceProp properties{};
+    cudaGetDeviceProperties(&properties, gpu);
+    identities.push_back(
+        std::hash<std::string_view>()({properties.uuid.bytes, sizeof properties.uuid}));
+  }
+  return identities;
+}
+
 bool is_gpu_memory(const void* address) {
   cudaPointerAttributes attributes{};
   return cudaPointerGetAttributes(&attributes, address) == cudaSuccess &&
@@ -50,6 +62,7 @@ void drop_space_on_stream() {
 
 bool kokkos_lacks_its_gpu() { return false; }
 
+std::vector<std::uint64_t> identities_of_gpus() { return {}; }
 bool is_gpu_memory(const void* /*address*/) { return false; }
 
 void initialize_kokkos(int /*gpu*/) { Kokkos::initialize(); }

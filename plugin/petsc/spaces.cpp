@@ -1,6 +1,7 @@
 #include "petsc/spaces.hpp"
 
 #include <cstdlib>
+#include <future>
 #include <mutex>
 #include <unordered_set>
 #include <vector>
@@ -9,6 +10,7 @@
 #include <sptc/core/transfer.hpp>
 
 #include "petsc/cuda_kokkos.hpp"
+#include "petsc/gpus.hpp"
 #if SPTC_PETSC_HAS_CUDA
 #include <petscdevice_cuda.h>
 #endif
@@ -16,7 +18,9 @@
 namespace sptc::plugin {
 namespace {
 
-constexpr bool built_for_gpu = SPTC_PETSC_HAS_CUDA && kokkos_has_cuda;
+constexpr bool built_for_gpu = kokkos_has_cuda;
+/// Those of a matrix that is worth a copy on the GPU, if its rows are short.
+constexpr std::int64_t least_rows_for_an_early_start = 20'000;
 
 DeviceOption chosen_device = DeviceOption::automatic;
 /// Since PetscInitialize.
@@ -27,6 +31,11 @@ bool kokkos_has_ended = false;
 void* current_stream = nullptr;
 /// Why the GPU that was started is of no use; empty if it is.
 std::string gpu_obstacle;
+bool is_leading = false;
+/// Whether the GPU and the stream are PETSc's. Otherwise the stream is CUDA's default one.
+bool follows_petsc = false;
+const detail::Space* lent_space = nullptr;
+std::future<void> early_start;
 
 struct Holders {
   std::mutex mutex;
@@ -61,16 +70,23 @@ PetscErrorCode find_stream() {
   PetscFunctionBegin;
 #if SPTC_PETSC_HAS_CUDA
   cudaStream_t stream = nullptr;
-  PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
-  PetscCall(PetscGetCurrentCUDAStream(&stream));
+  PetscCheck(
+      follows_petsc || !PetscDeviceInitialized(PETSC_DEVICE_CUDA), PETSC_COMM_SELF, PETSC_ERR_SUP,
+      "sptc has spread this node's ranks over its GPUs, and PETSc has since started on another; "
+      "-device_select -1 makes sptc follow PETSc");
+  if (follows_petsc) PetscCall(PetscDeviceInitialize(PETSC_DEVICE_CUDA));
+  if (follows_petsc) PetscCall(PetscGetCurrentCUDAStream(&stream));
   current_stream = stream;
 #endif
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode find_gpu([[maybe_unused]] int* gpu) {
+PetscErrorCode find_gpu(int* gpu) {
   PetscFunctionBegin;
+  *gpu = own_choice_of_gpu();
 #if SPTC_PETSC_HAS_CUDA
+  follows_petsc = *gpu < 0 || PetscDeviceInitialized(PETSC_DEVICE_CUDA);
+  if (!follows_petsc) PetscFunctionReturn(PETSC_SUCCESS);
   PetscDeviceContext context = nullptr;
   PetscDevice device = nullptr;
   PetscInt number = 0;
@@ -84,7 +100,7 @@ PetscErrorCode find_gpu([[maybe_unused]] int* gpu) {
 }
 
 std::string why_no_use(int gpu) {
-  if (gpu != gpu_of_kokkos()) {
+  if (follows_petsc && gpu != gpu_of_kokkos()) {
     return "the program has started Kokkos on GPU " + std::to_string(gpu_of_kokkos()) +
            ", and PETSc uses GPU " + std::to_string(gpu) + "; -device_select can make them agree";
   }
@@ -136,6 +152,7 @@ std::string why_no_kokkos() {
 
 template <class Copy>
 PetscErrorCode transfer(Copy copy, void* to, const void* from, std::int64_t bytes) {
+  ++waits_for_gpu();
   return guarded([&] { copy({{}, is_real_gpu(true), 0, current_stream}, to, from, bytes); });
 }
 
@@ -144,27 +161,52 @@ PetscErrorCode transfer(Copy copy, void* to, const void* from, std::int64_t byte
 PetscErrorCode set_device_option(DeviceOption option) {
   PetscFunctionBegin;
   PetscCheck(option != DeviceOption::gpu || built_for_gpu, PETSC_COMM_WORLD, PETSC_ERR_SUP,
-             "-sptc_device gpu needs a plugin that was built for a PETSc of 3.20 or later and a "
-             "Kokkos that both have CUDA");
+             "-sptc_device gpu needs a plugin that was built with a Kokkos that has CUDA");
   chosen_device = option;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 DeviceOption device_option() { return chosen_device; }
 
-bool may_use_gpu() {
-  return scalars_are_served &&
-         (uses_gpu_at_any_size() || (built_for_gpu && chosen_device == DeviceOption::automatic));
+bool is_built_and_told_to_use_gpu() {
+  return scalars_are_served && chosen_device != DeviceOption::host &&
+         (built_for_gpu || chosen_device != DeviceOption::automatic);
 }
 
-bool uses_gpu_at_any_size() {
-  return chosen_device == DeviceOption::gpu || chosen_device == DeviceOption::emulated;
+bool may_use_gpu() { return is_built_and_told_to_use_gpu() && (is_leading || !hands_rows_over()); }
+
+bool uses_gpu_at_any_size() { return may_use_gpu() && chosen_device != DeviceOption::automatic; }
+
+PetscErrorCode as_leader(bool leads, const std::function<PetscErrorCode()>& body) {
+  return with_value(is_leading, leads, body);
+}
+
+bool messages_take_gpu_memory() { return follows_petsc && mpi_takes_device_memory(); }
+
+/// Any failure comes again when the GPU is needed.
+void expect_rows(std::int64_t rows) {
+  if (rows < least_rows_for_an_early_start || early_start.valid() || started || !is_leader() ||
+      !is_real_gpu(is_built_and_told_to_use_gpu()))
+    return;
+  early_start = std::async(std::launch::async, [] {
+    const auto count = static_cast<int>(identities_of_gpus().size());
+    if (count > 0) detail::prepare_transfers(likely_gpu(count));
+  });
+  static_cast<void>(PetscRegisterFinalize([] {
+    early_start = {};
+    return PetscErrorCode{PETSC_SUCCESS};
+  }));
 }
 
 bool is_real_gpu(bool on_gpu) { return on_gpu && chosen_device != DeviceOption::emulated; }
 
 PetscErrorCode try_to_start(bool on_gpu, std::string* obstacle) {
   PetscFunctionBegin;
+  // Such a Kokkos would start the GPU even to work on the host.
+  if (built_for_gpu && hands_rows_over() && !is_leading) {
+    *obstacle = "ranks share a GPU, and only their solves are handed to it";
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   *obstacle = started ? "" : why_no_kokkos();
   if (!started && obstacle->empty()) PetscCall(start());
   if (started && is_real_gpu(on_gpu)) *obstacle = gpu_obstacle;
@@ -177,15 +219,26 @@ PetscErrorCode start_kokkos() {
   std::string obstacle;
 
   PetscFunctionBegin;
-  PetscCall(try_to_start(false, &obstacle));
+  if (!started) PetscCall(as_leader(true, [&] { return try_to_start(false, &obstacle); }));
   PetscCheck(obstacle.empty(), PETSC_COMM_SELF, PETSC_ERR_LIB, "sptc: %s", obstacle.c_str());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 detail::Space space_of(bool on_gpu) {
   if (!is_real_gpu(on_gpu)) return detail::HostExec();
+  if (lent_space != nullptr) return *lent_space;
   if (find_stream() != PETSC_SUCCESS) throw std::runtime_error("sptc: PETSc has no CUDA stream");
   return space_on(current_stream);
+}
+
+PetscErrorCode with_gpu_space(const detail::Space& space,
+                              const std::function<PetscErrorCode()>& body) {
+  return with_value(lent_space, &space, body);
+}
+
+std::int64_t& waits_for_gpu() {
+  static std::int64_t count = 0;
+  return count;
 }
 
 PetscErrorCode wait_for_gpu() {

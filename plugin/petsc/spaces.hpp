@@ -18,9 +18,21 @@ enum class DeviceOption { automatic, gpu, host, emulated };
 PetscErrorCode set_device_option(DeviceOption option);
 DeviceOption device_option();
 
-/// These two start nothing, and are the same on all ranks.
+/// These three start nothing, and are the same on all ranks. Where ranks hand their rows over, the
+/// last two hold only in a leader's work.
+bool is_built_and_told_to_use_gpu();
 bool may_use_gpu();
 bool uses_gpu_at_any_size();
+/// Runs a leader's work, or from within that, work that all ranks share.
+PetscErrorCode as_leader(bool leads, const std::function<PetscErrorCode()>& body);
+
+/// Whether PETSc's messages take the GPU's memory.
+bool messages_take_gpu_memory();
+
+/// If an object with so many rows on this rank is likely to need the GPU, that starts in the
+/// background.
+void expect_rows(std::int64_t rows);
+
 /// False for one that is emulated.
 bool is_real_gpu(bool on_gpu);
 
@@ -31,6 +43,13 @@ PetscErrorCode start_kokkos();
 
 /// Once started. On the GPU, it works on PETSc's stream.
 detail::Space space_of(bool on_gpu);
+
+/// While the body runs, that is this instance.
+PetscErrorCode with_gpu_space(const detail::Space& space,
+                              const std::function<PetscErrorCode()>& body);
+
+/// Counts the copies and reductions for which the host has waited.
+std::int64_t& waits_for_gpu();
 
 /// Does nothing unless the GPU has been started.
 PetscErrorCode wait_for_gpu();

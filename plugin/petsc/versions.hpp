@@ -64,6 +64,42 @@ auto scales_its_system(Solver* solver) -> decltype(solver->dscale == PETSC_TRUE)
 }
 inline bool scales_its_system(const void* /*solver*/) { return false; }
 
+/// PCSetDiagonalScale, likewise.
+template <class Preconditioner>
+auto scales_its_operator(Preconditioner* pc) -> decltype(pc->diagonalscale == PETSC_TRUE) {
+  return pc->diagonalscale == PETSC_TRUE;
+}
+inline bool scales_its_operator(const void* /*pc*/) { return false; }
+
+/// -ksp_converged_neg_curve, which earlier releases do not have.
+template <class Solver>
+auto accepts_negative_curvature(Solver* solver)
+    -> decltype(solver->converged_neg_curve == PETSC_TRUE) {
+  return solver->converged_neg_curve == PETSC_TRUE;
+}
+inline bool accepts_negative_curvature(const void* /*solver*/) { return false; }
+
+/// Whether a GMRES has the classical method, without refinement.
+inline PetscErrorCode has_plain_gram_schmidt(KSP ksp, bool* has) {
+  PetscFunctionBegin;
+#if PETSC_VERSION_GE(3, 26, 0)
+  KSPOrthogonalizationFn* method = nullptr;
+  KSPOrthogonalizationCGSRefinementType refinement{};
+  PetscCall(KSPOrthogonalizationGet(ksp, &method));
+  PetscCall(KSPOrthogonalizationGetCGSRefinementType(ksp, &refinement));
+  *has = method == KSPOrthogonalizationClassicalGramSchmidt &&
+         refinement == KSP_ORTHOGONALIZATION_CGS_REFINE_NEVER;
+#else
+  PetscErrorCode (*method)(KSP, PetscInt) = KSPGMRESClassicalGramSchmidtOrthogonalization;
+  KSPGMRESCGSRefinementType refinement{};
+  PetscCall(KSPGMRESGetOrthogonalization(ksp, &method));
+  PetscCall(KSPGMRESGetCGSRefinementType(ksp, &refinement));
+  *has = method == KSPGMRESClassicalGramSchmidtOrthogonalization &&
+         refinement == KSP_GMRES_CGS_REFINE_NEVER;
+#endif
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// Whether TSSetResize has been called.
 inline bool may_resize([[maybe_unused]] TS ts) {
 #if PETSC_VERSION_GE(3, 20, 0)

@@ -82,7 +82,7 @@ PetscErrorCode wrap_or_add(Function<Arguments...>& entry) {
 }
 
 /// To wrap a reset or a destruction, which then also removes what the object keeps under that name.
-template <const char* const& Name, class Object>
+template <const char* Name, class Object>
 PetscErrorCode drop_kept(Function<Object> displaced, Object owner) {
   const PetscErrorCode status = PetscObjectCompose(object(owner), Name, nullptr);
   return status != PETSC_SUCCESS ? status : displaced(owner);

@@ -12,6 +12,8 @@ enum class Event {
   stencil_mult,
   cycle_set_up,
   cycle,
+  krylov,
+  hand_over,
   step,
   coo_sums,
   coarsen,

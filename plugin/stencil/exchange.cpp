@@ -75,7 +75,7 @@ PetscErrorCode Exchange::run(MPI_Comm comm, const Executor& executor, const void
     PetscCall(guarded([&] {
       if (routes_.ghosts.count() > 0)
         ghosts_ = executor.allocate(datatype_.bytes(routes_.ghosts.count()), nullptr);
-      buffers_.emplace(executor, routes_, datatype_, !mpi_takes_device_memory());
+      buffers_.emplace(executor, routes_, datatype_, !messages_take_gpu_memory());
     }));
   }
   const halo::GridArray ghosts(ghosts_.get(), routes_.ghosts);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "aij/sweeps/rows.hpp"
+#include "petsc/gpus.hpp"
 #include "petsc/options.hpp"
 #include "petscsptc.h"
 #include "stencil/operations.hpp"
@@ -238,7 +239,7 @@ PetscErrorCode MatCreateStencilSptc(DM da, PetscInt terms, const MatStencil offs
              "An argument is NULL, or the number of terms is negative");
   PetscValidHeaderSpecific(da, DM_CLASSID, 1);
   PetscCheck(da->setupcalled, PETSC_COMM_SELF, PETSC_ERR_ARG_WRONGSTATE, "Call DMSetUp() first");
-  PetscCall(SptcRegister());
+  PetscCall(sptc::plugin::with_value(sptc::plugin::all_ranks_register, false, SptcRegister));
   PetscCall(plugin::read_grid(PetscObjectComm(plugin::object(da)), da, &grid));
   PetscCall(plugin::read_stencil(grid, terms, offsets, weights, &stencil));
   PetscCall(plugin::create_on(da, A));

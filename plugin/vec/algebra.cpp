@@ -65,6 +65,7 @@ PetscErrorCode run_operation(Operation operation, int flops_an_entry, const OnGp
   PetscFunctionBegin;
   PetscCall(operation.place());
   if (!operation.on_gpu) PetscFunctionReturn(by_petsc());
+  if (operation.result == nullptr) ++waits_for_gpu();
   PetscCall(logged(true, [&] { on_gpu(vector_kernels(length), operation); }));
   PetscCall(log_flops(true, 1.0 * flops_an_entry * length));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -135,6 +135,7 @@ PetscErrorCode create_vector(Function<Vec> displaced, Vec v) {
   PetscFunctionBegin;
   if (caches_new_vectors) PetscCall(PetscLayoutSetUp(v->map));
   if (!caches_new_vectors || !is_worth_caching(v->map)) PetscFunctionReturn(displaced(v));
+  expect_rows(v->map->n);
   PetscCall(as_if_empty(v, [&] { return displaced(v); }));
   PetscCall(add_cache(v));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -167,7 +168,7 @@ VecCache::~VecCache() {
 }
 
 void VecCache::allocate() {
-  if (buffer_.data() == nullptr) buffer_ = {space_of(true), length_};
+  if (array_on_gpu() == nullptr) buffer_ = {space_of(true), length_};
 }
 
 PetscErrorCode VecCache::reserve(bool* fits) {
@@ -178,7 +179,7 @@ PetscErrorCode VecCache::reserve(bool* fits) {
   } catch (const std::exception&) {
     buffer_ = {};
   }
-  *fits = buffer_.data() != nullptr;
+  *fits = array_on_gpu() != nullptr;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -186,12 +187,12 @@ PetscErrorCode VecCache::to_gpu(Access access, PetscScalar** array) {
   PetscFunctionBegin;
   PetscCall(start_kokkos());
   PetscCall(guarded([&] { allocate(); }));
-  *array = buffer_.data();
+  *array = array_on_gpu();
   if (access != Access::write && place_ == Place::host)
     PetscCall(copy_to_gpu(*array, host_, bytes()));
   if (access != Access::write && place_ == Place::nowhere) {
     PetscCall(logged(true, [&] {
-      vector_kernels(length_).combine(reinterpret_cast<KernelScalar*>(buffer_.data()), 0, {});
+      vector_kernels(length_).combine(reinterpret_cast<KernelScalar*>(*array), 0, {});
     }));
   }
   if (access != Access::read && place_ != Place::gpu) PetscCall(watch_conversion(owner_, *this));
@@ -201,9 +202,14 @@ PetscErrorCode VecCache::to_gpu(Access access, PetscScalar** array) {
 
 PetscErrorCode VecCache::to_host() {
   PetscFunctionBegin;
-  if (place_ == Place::gpu) PetscCall(copy_from_gpu(array_of(owner_), buffer_.data(), bytes()));
+  if (place_ == Place::gpu) PetscCall(copy_from_gpu(array_of(owner_), array_on_gpu(), bytes()));
   place_ = Place::host;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void VecCache::borrow(PetscScalar* array) {
+  borrowed_ = array;
+  place_ = array != nullptr ? Place::gpu : Place::host;
 }
 
 void VecCache::release_memory() {

@@ -25,7 +25,7 @@ class VecCache final : public KokkosMemoryHolder {
   }
   bool is_on_gpu() const { return place_ == Place::both || place_ == Place::gpu; }
   bool is_untouched() const { return place_ == Place::nowhere; }
-  bool has_been_on_gpu() const { return buffer_.data() != nullptr; }
+  bool has_been_on_gpu() const { return array_on_gpu() != nullptr; }
 
   /// Says whether the GPU has room for it.
   PetscErrorCode reserve(bool* fits);
@@ -33,6 +33,9 @@ class VecCache final : public KokkosMemoryHolder {
   /// The GPU's values are given up even after a read, since PETSc sometimes writes through a
   /// pointer that it took for reading.
   PetscErrorCode to_host();
+  /// Its values are those in this array on the GPU, until it is given null.
+  void borrow(PetscScalar* array);
+
   void release_memory() override;
 
   PetscScalar* host_array() const { return host_; }
@@ -48,12 +51,14 @@ class VecCache final : public KokkosMemoryHolder {
   enum class Place { nowhere, host, both, gpu };
 
   void allocate();
+  PetscScalar* array_on_gpu() const { return borrowed_ != nullptr ? borrowed_ : buffer_.data(); }
   std::int64_t bytes() const { return length_ * std::int64_t{sizeof(PetscScalar)}; }
 
   Vec owner_;
   std::int64_t length_;
   PetscScalar* host_;
   detail::Pooled<PetscScalar> buffer_;
+  PetscScalar* borrowed_ = nullptr;
   Place place_ = Place::nowhere;
 };
 

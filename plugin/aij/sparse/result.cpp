@@ -57,6 +57,28 @@ PetscErrorCode share_between_blocks(Mat C, const Blocks& blocks, const double* v
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Lends the values of the diagonal block, and of the other if there is one.
+PetscErrorCode write_blocks(
+    Mat C, const std::function<PetscErrorCode(const Blocks&, PetscScalar*, PetscScalar*)>& write) {
+  Blocks blocks;
+  PetscScalar* own = nullptr;
+  PetscScalar* others = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(find_blocks(C, &blocks));
+  PetscCall(MatSeqAIJGetArrayWrite(blocks.diagonal, &own));
+  if (blocks.off_diagonal != nullptr)
+    PetscCall(MatSeqAIJGetArrayWrite(blocks.off_diagonal, &others));
+  PetscCall(write(blocks, own, others));
+  if (blocks.off_diagonal != nullptr)
+    PetscCall(MatSeqAIJRestoreArrayWrite(blocks.off_diagonal, &others));
+  PetscCall(MatSeqAIJRestoreArrayWrite(blocks.diagonal, &own));
+  // This drops what PETSc derives from the values, such as SOR's inverse diagonal.
+  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
 
 HostRows::HostRows(const detail::Space& space, const detail::RankRows& rows) {
@@ -103,33 +125,30 @@ PetscErrorCode fill_matrix(Mat C, const HostRows& rows) {
 }
 
 PetscErrorCode write_values(Mat C, const detail::Space& space, const double* values) {
-  Blocks blocks;
   MatInfo info;
-  PetscScalar* own = nullptr;
-  PetscScalar* others = nullptr;
   std::vector<double> mixed;
 
   PetscFunctionBegin;
-  PetscCall(find_blocks(C, &blocks));
   PetscCall(MatGetInfo(C, MAT_LOCAL, &info));
   const auto entries = static_cast<std::int64_t>(info.nz_used);
-  PetscCall(MatSeqAIJGetArrayWrite(blocks.diagonal, &own));
-  PetscCall(guarded([&] {
-    if (blocks.off_diagonal != nullptr) mixed.resize(entries);
-    detail::copy_to_host(space,
-                         blocks.off_diagonal != nullptr ? static_cast<void*>(mixed.data()) : own,
-                         values, 8 * entries);
+  PetscCall(write_blocks(C, [&](const Blocks& blocks, PetscScalar* own, PetscScalar* others) {
+    const bool is_mixed = blocks.off_diagonal != nullptr;
+    const PetscErrorCode status = guarded([&] {
+      mixed.resize(is_mixed ? entries : 0);
+      detail::copy_to_host(space, is_mixed ? static_cast<void*>(mixed.data()) : own, values,
+                           8 * entries);
+    });
+    return status != PETSC_SUCCESS || !is_mixed
+               ? status
+               : share_between_blocks(C, blocks, mixed.data(), own, others);
   }));
-  if (blocks.off_diagonal != nullptr) {
-    PetscCall(MatSeqAIJGetArrayWrite(blocks.off_diagonal, &others));
-    PetscCall(share_between_blocks(C, blocks, mixed.data(), own, others));
-    PetscCall(MatSeqAIJRestoreArrayWrite(blocks.off_diagonal, &others));
-  }
-  PetscCall(MatSeqAIJRestoreArrayWrite(blocks.diagonal, &own));
-  // This drops what PETSc derives from the values, such as SOR's inverse diagonal.
-  PetscCall(MatAssemblyBegin(C, MAT_FINAL_ASSEMBLY));
-  PetscCall(MatAssemblyEnd(C, MAT_FINAL_ASSEMBLY));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode write_host_values(Mat C, const double* values) {
+  return write_blocks(C, [&](const Blocks& blocks, PetscScalar* own, PetscScalar* others) {
+    return share_between_blocks(C, blocks, values, own, others);
+  });
 }
 
 PetscErrorCode copy_entries(Mat from, Mat C) {

@@ -28,6 +28,9 @@ PetscErrorCode fill_matrix(Mat C, const HostRows& rows);
 /// For a matrix that has been filled with this pattern. The values are in the space's memory.
 PetscErrorCode write_values(Mat C, const detail::Space& space, const double* values);
 
+/// The same for an mpiaij matrix, from the host, without Kokkos.
+PetscErrorCode write_host_values(Mat C, const double* values);
+
 /// Collective. Unlike MatCopy, it never puts a new matrix in C's place, whatever the patterns.
 PetscErrorCode copy_entries(Mat from, Mat C);
 

@@ -42,7 +42,6 @@ class LevelMaker {
  private:
   int modes() const { return static_cast<int>(gamg_.data_cell_cols); }
   int block() const { return static_cast<int>(std::abs(A_->rmap->bs)); }
-  bool is_last() const;
   bool stays_on_gpu(const RankRows& rows) const {
     return descent_.stays_on_gpu &&
            rows.local.pattern.entries <= std::numeric_limits<PetscInt>::max();
@@ -67,11 +66,6 @@ class LevelMaker {
   multigrid::Tentative p_;
   int active_ranks_ = descent_.active_ranks;
 };
-
-bool LevelMaker::is_last() const {
-  return p_.prolongator.columns.total() <= gamg_.coarse_eq_limit ||
-         gamg_.current_level + 2 >= std::min<PetscInt>(gamg_.Nlevels, PETSC_MG_MAXLEVELS);
-}
 
 std::vector<std::int32_t> LevelMaker::order_of(const RankRows& graph) {
   const auto nodes = static_cast<std::int32_t>(graph.rows.own());
@@ -122,9 +116,10 @@ void LevelMaker::gather_onto_fewer_ranks() {
   const int size = ranks_.size();
   const double by_limit =
       static_cast<double>(before.back()) / std::max<PetscInt>(gamg_.min_eq_proc, 1);
-  const int wanted = is_last() && gamg_.use_parallel_coarse_grid_solver == PETSC_FALSE
-                         ? 1
-                         : static_cast<int>(std::clamp<double>(by_limit + 0.5, 1, active_ranks_));
+  const int wanted =
+      is_coarsest(gamg_, before.back()) && gamg_.use_parallel_coarse_grid_solver == PETSC_FALSE
+          ? 1
+          : static_cast<int>(std::clamp<double>(by_limit + 0.5, 1, active_ranks_));
   const int group = ranks_in_a_group(size, wanted);
   if (wanted == active_ranks_ || size / group >= active_ranks_) return;
   active_ranks_ = size / group;
@@ -140,21 +135,11 @@ void LevelMaker::gather_onto_fewer_ranks() {
 
 PetscErrorCode LevelMaker::make_matrix(const RankRows& rows, const std::optional<HostRows>& on_host,
                                        int row_block, Mat* made) const {
-  OperatorPtr fine;
-  OperatorPtr op;
-
   PetscFunctionBegin;
-  PetscCall(MatCreate(PetscObjectComm(object(A_)), made));
-  PetscCall(MatSetSizes(
-      *made, static_cast<PetscInt>(rows.rows.own()), static_cast<PetscInt>(rows.columns.own()),
-      static_cast<PetscInt>(rows.rows.total()), static_cast<PetscInt>(rows.columns.total())));
-  PetscCall(MatSetBlockSizes(*made, row_block, modes()));
-  PetscCall(MatSetType(*made, object(pc_->pmat)->type_name));
-  PetscCall(get_operator(pc_->pmat, &fine));
-  PetscCall(adopt(*made, fine->options(), Past::none));
-  PetscCall(get_operator(*made, &op));
-  op->set_options(fine->options());
-  PetscCall(follow_vector_type(*made, pc_->pmat->defaultvectype));
+  PetscCall(create_level_matrix(
+      descent_.finest,
+      {static_cast<PetscInt>(rows.rows.own()), static_cast<PetscInt>(rows.columns.own())},
+      {row_block, modes()}, made));
   if (on_host && descent_.on_gpu) PetscCall(PetscLogGpuToCpu(on_host->bytes()));
   PetscCall(on_host ? fill_matrix(*made, *on_host) : make_resident(*made, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -224,6 +209,31 @@ PetscErrorCode LevelMaker::make(CoarseLevel* level, std::string* obstacle) {
 }
 
 }  // namespace
+
+bool is_coarsest(const PC_GAMG& gamg, std::int64_t coarse_rows) {
+  return coarse_rows <= gamg.coarse_eq_limit ||
+         gamg.current_level + 2 >= std::min<PetscInt>(gamg.Nlevels, PETSC_MG_MAXLEVELS);
+}
+
+PetscErrorCode create_level_matrix(Mat finest, std::array<PetscInt, 2> sizes,
+                                   std::array<PetscInt, 2> blocks, Mat* made) {
+  OperatorPtr fine;
+  OperatorPtr op;
+
+  PetscFunctionBegin;
+  PetscCall(MatCreate(PetscObjectComm(object(finest)), made));
+  PetscCall(MatSetSizes(*made, sizes[0], sizes[1], PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetBlockSizes(*made, blocks[0], blocks[1]));
+  PetscCall(PetscLayoutSetUp((*made)->rmap));
+  PetscCall(PetscLayoutSetUp((*made)->cmap));
+  PetscCall(MatSetType(*made, object(finest)->type_name));
+  PetscCall(get_operator(finest, &fine));
+  PetscCall(adopt(*made, fine->options(), Past::none));
+  PetscCall(get_operator(*made, &op));
+  op->set_options(fine->options());
+  PetscCall(follow_vector_type(*made, finest->defaultvectype));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode make_coarse_level(PC pc, Mat A, Descent& descent, CoarseLevel* level,
                                  std::string* obstacle) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pc/gamg/settings.hpp"
+#include "team/team.hpp"
 
 namespace sptc::plugin {
 
@@ -17,7 +18,17 @@ struct Descent {
   PetscMPIInt active_ranks = 1;
   /// The order of the finest level's nodes, if its making has been started.
   std::future<std::vector<std::int32_t>> first_order;
+  /// The levels get its type and options.
+  Mat finest = nullptr;
+  /// If there is one, all the rest is about the stand-ins on its leaders.
+  std::optional<Team> team{};
 };
+
+bool is_coarsest(const PC_GAMG& gamg, std::int64_t coarse_rows);
+
+/// Collective. Without entries, and with this rank's rows and columns.
+PetscErrorCode create_level_matrix(Mat finest, std::array<PetscInt, 2> sizes,
+                                   std::array<PetscInt, 2> blocks, Mat* made);
 
 struct CoarseLevel {
   /// Both are null if no node joins an aggregate.

@@ -9,11 +9,13 @@
 #include "aij/aijsptc.hpp"
 #include "aij/resident.hpp"
 #include "aij/sparse/products.hpp"
-#include "pc/gamg/level.hpp"
+#include "pc/gamg/by_leaders.hpp"
 #include "petsc/ranks.hpp"
 #include "petsc/solver_options.hpp"
 #include "petsc/wrap.hpp"
 #include "stencil/operations.hpp"
+#include "team/matrices.hpp"
+#include "team/numbering.hpp"
 #include "vec/arrays.hpp"
 
 namespace sptc::plugin {
@@ -89,7 +91,8 @@ PetscErrorCode make_graph(Function<PC, Mat, Mat*> displaced, PC pc, Mat A, Mat* 
   PetscFunctionBegin;
   PetscCall(find_building(pc, &building));
   if (building == nullptr) PetscFunctionReturn(displaced(pc, A, graph));
-  PetscCall(make_coarse_level(pc, A, building->descent, &building->level, &building->obstacle));
+  PetscCall((building->descent.team ? make_level_by_leaders : make_coarse_level)(
+      pc, A, building->descent, &building->level, &building->obstacle));
   const Function<PC, Mat> make_constants = std::exchange(building->make_constants, nullptr);
   if (!building->obstacle.empty()) {
     if (make_constants != nullptr) PetscCall(make_constants(pc, A));
@@ -151,7 +154,7 @@ PetscErrorCode give_coarse_matrix(decltype(_PCGAMGOps::createlevel) displaced, P
   if (building == nullptr)
     PetscFunctionReturn(displaced(pc, A, block, P, coarse, active_ranks, permutation, is_last));
   *coarse = std::exchange(building->level.matrix, nullptr);
-  *active_ranks = building->descent.active_ranks;
+  if (!building->descent.team) *active_ranks = building->descent.active_ranks;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -169,7 +172,8 @@ PetscErrorCode install_steps(PC pc) {
 }
 
 /// Collective. Empty if sptc is to try.
-PetscErrorCode why_petsc_sets_up(PC pc, bool is_asked_for, bool on_gpu, std::string* obstacle) {
+PetscErrorCode why_petsc_sets_up(PC pc, bool is_asked_for, bool on_gpu, std::optional<Team>* team,
+                                 std::string* obstacle) {
   Mat A = pc->pmat;
 
   PetscFunctionBegin;
@@ -179,6 +183,10 @@ PetscErrorCode why_petsc_sets_up(PC pc, bool is_asked_for, bool on_gpu, std::str
     *obstacle = "its matrix is neither aijsptc nor stencilsptc";
   } else if (solvers_option() == SolversOption::never && !is_asked_for) {
     *obstacle = "-sptc_solvers is never";
+  } else if (needs_stand_in(A, false)) {
+    PetscCall(find_unserved_setting(pc, obstacle));
+    if (obstacle->empty())
+      PetscCall(find_team_for(A, solvers_option() == SolversOption::always, team, obstacle));
   } else if (!on_gpu && solvers_option() != SolversOption::always) {
     *obstacle = may_use_gpu() ? "its matrix is too small for the GPU" : "it gains only on a GPU";
   } else {
@@ -191,27 +199,50 @@ PetscErrorCode why_petsc_sets_up(PC pc, bool is_asked_for, bool on_gpu, std::str
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode build_hierarchy(PC pc, bool on_gpu, const std::function<PetscErrorCode()>& by_petsc,
-                               GamgOutcome* outcome) {
-  Mat A = pc->pmat;
-  auto* building = new Building;
+std::future<std::vector<std::int32_t>> start_shuffle(Mat A, PetscInt rows) {
+  return std::async(std::launch::async, detail::multigrid::shuffled,
+                    static_cast<std::int32_t>(rows / std::abs(A->rmap->bs)));
+}
+
+PetscErrorCode begin_descent(Mat A, bool on_gpu, FactorRows& arriving, Descent* descent) {
   OperatorPtr op;
+
+  PetscFunctionBegin;
+  PetscCall(become_aij(A, "algebraic multigrid"));
+  PetscCall(get_operator(A, &op));
+  *descent = {on_gpu, on_gpu && !family_of(A)->is_parallel && op->options().allow_fusing(),
+              A->rmap->size, start_shuffle(A, A->rmap->n), A};
+  PetscCall(arriving.fetch(A, on_gpu));
+  // The pool's start is slow, and hides behind the upload.
+  MpiRanks(A).attempt([&] { const detail::Pooled<double> first(space_of(on_gpu), A->rmap->n); });
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode begin_descent(Mat A, const Team& team, Descent* descent) {
+  PetscFunctionBegin;
+  descent->team = team;
+  descent->on_gpu = true;
+  if (!team.leads()) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCallMPI(MPI_Comm_size(team.leaders, &descent->active_ranks));
+  descent->stays_on_gpu = descent->active_ranks == 1;
+  descent->first_order = start_shuffle(A, TeamNumbering(team, A->rmap).count);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode build_hierarchy(PC pc, bool on_gpu, const std::optional<Team>& team,
+                               const std::function<PetscErrorCode()>& by_petsc,
+                               GamgOutcome* outcome) {
+  auto* building = new Building;
   FactorRows arriving;
 
   PetscFunctionBegin;
   PetscCall(keep(object(pc), building_name, building));
-  PetscCall(become_aij(A, "algebraic multigrid"));
-  PetscCall(get_operator(A, &op));
-  building->descent = {on_gpu, on_gpu && !family_of(A)->is_parallel && op->options().allow_fusing(),
-                       A->rmap->size,
-                       std::async(std::launch::async, detail::multigrid::shuffled,
-                                  static_cast<std::int32_t>(A->rmap->n / std::abs(A->rmap->bs)))};
-  PetscCall(arriving.fetch(A, on_gpu));
-  // The pool's start is slow, and hides behind the upload.
-  MpiRanks(pc).attempt([&] { const detail::Pooled<double> first(space_of(on_gpu), A->rmap->n); });
+  PetscCall(team ? begin_descent(pc->pmat, *team, &building->descent)
+                 : begin_descent(pc->pmat, on_gpu, arriving, &building->descent));
   PetscCall(install_steps(pc));
   const PetscErrorCode status = by_petsc();
-  const std::string where = std::string("gamg's levels, on ") + (on_gpu ? "the GPU" : "the host");
+  const std::string where =
+      std::string("gamg's levels, on ") + (building->descent.on_gpu ? "the GPU" : "the host");
   *outcome = {building->levels_made > 0, building->obstacle};
   if (outcome->by_sptc) {
     outcome->how = outcome->how.empty()
@@ -232,15 +263,16 @@ PetscErrorCode set_up_gamg(PC pc, bool is_asked_for,
   const bool is_anew = !pc->setupcalled || gamg_of(pc).reuse_prol == PETSC_FALSE ||
                        pc->flag == DIFFERENT_NONZERO_PATTERN;
   std::optional<detail::PoolScope> scope;
+  std::optional<Team> team;
   std::string obstacle;
 
   PetscFunctionBegin;
-  if (is_anew) PetscCall(why_petsc_sets_up(pc, is_asked_for, on_gpu, &obstacle));
+  if (is_anew) PetscCall(why_petsc_sets_up(pc, is_asked_for, on_gpu, &team, &obstacle));
   if (is_anew) *outcome = {obstacle.empty(), obstacle};
   if (outcome->by_sptc) PetscCall(try_to_start(on_gpu, &obstacle));
   if (outcome->by_sptc && obstacle.empty())
     PetscCall(guarded([&] { scope.emplace(space_of(on_gpu)); }));
-  PetscCall(is_anew && outcome->by_sptc ? build_hierarchy(pc, on_gpu, by_petsc, outcome)
+  PetscCall(is_anew && outcome->by_sptc ? build_hierarchy(pc, on_gpu, team, by_petsc, outcome)
                                         : by_petsc());
   PetscFunctionReturn(PETSC_SUCCESS);
 }

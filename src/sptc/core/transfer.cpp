@@ -69,10 +69,11 @@ struct Channel {
   }
 };
 
+std::mutex one_copy_at_a_time;
+std::map<int, std::array<Channel, most_host_threads>> channels_of_gpus;
+
 void copy_in_chunks(const Copy& copy) {
-  static std::mutex one_at_a_time;
-  static std::map<int, std::array<Channel, most_host_threads>> channels_of_gpus;
-  const std::lock_guard lock(one_at_a_time);
+  const std::lock_guard lock(one_copy_at_a_time);
   auto& channels = channels_of_gpus[copy.gpu];
   const std::int64_t chunks = (copy.bytes + chunk_bytes - 1) / chunk_bytes;
   share_among_threads(chunks, std::min<std::int64_t>(chunks / 2, usable_cores()),
@@ -110,6 +111,15 @@ void select_gpu([[maybe_unused]] int number) {
 #ifdef SPTC_WITH_CUDA
   if (const cudaError_t error = cudaSetDevice(number); error != cudaSuccess)
     throw std::runtime_error(std::string("sptc: selecting the GPU: ") + cudaGetErrorString(error));
+#endif
+}
+
+void prepare_transfers(int gpu) {
+  select_gpu(gpu);
+#ifdef SPTC_WITH_CUDA
+  const std::lock_guard lock(one_copy_at_a_time);
+  for (int thread = 0; thread < std::min(usable_cores(), most_host_threads); ++thread)
+    channels_of_gpus[gpu][thread].open();
 #endif
 }
 

@@ -12,6 +12,10 @@ namespace sptc::detail {
 void upload(const Executor& executor, void* to, const void* from, std::int64_t bytes);
 void download(const Executor& executor, void* to, const void* from, std::int64_t bytes);
 
+/// Starts the GPU and pins those buffers, which otherwise the first copy does. Any thread may call
+/// it.
+void prepare_transfers(int gpu);
+
 /// Returns at once, and the executor may be given other work meanwhile. The copy begins once the
 /// one before, if that is valid, has ended. Both arrays must outlive it.
 std::shared_future<void> start_upload(const Executor& executor, void* to, const void* from,

@@ -22,6 +22,7 @@ class WorkMatrix final : public Operator {
   /// In place of that: uses a format that another keeps up to date, and that takes updates.
   void borrow(std::shared_ptr<Format> format, const Report& report);
   void apply(const Space& space, const Operands& operands) override;
+  std::int64_t dot_parts() const { return format_->dot_parts(); }
   void release() { format_.reset(); }
 
   const Report& report() const { return report_; }

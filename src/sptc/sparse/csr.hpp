@@ -53,6 +53,9 @@ struct Update {
   double widening = 0;
 };
 
+/// No format leaves more parts of an inner product.
+constexpr std::int64_t most_dot_parts(std::int64_t rows) { return rows / 64 + 64; }
+
 /// y = alpha * op(A) * x + beta * addend, in the matrix's scalar type. The addend may be y, as it
 /// must in SpMM, and is not read if beta is zero.
 struct Operands {
@@ -63,6 +66,8 @@ struct Operands {
   void* y;
   Vectors vectors{};
   Update update{};  ///< only for a format that says it takes one
+  /// Likewise: gets numbers whose sum is x . (A x).
+  double* dot_parts = nullptr;
 
   /// The same product, with x and y narrowed to some of their columns.
   Operands columns(std::int64_t first, std::int64_t count, int scalar_bytes) const {

@@ -50,6 +50,8 @@ class Format {
   virtual bool takes_several() const { return false; }
   /// Whether `apply` heeds the update of a product with one vector.
   virtual bool takes_updates() const { return false; }
+  /// How many `dot_parts` a product with one vector can leave; zero if it leaves none.
+  virtual std::int64_t dot_parts() const { return 0; }
   /// Must come before an `apply` with several vectors. Returns whether it had to allocate.
   virtual bool reserve(const Space& /*space*/, const Operands& /*operands*/) { return false; }
   /// Does not wait for the GPU, allocate or copy.

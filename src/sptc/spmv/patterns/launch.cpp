@@ -18,6 +18,7 @@ struct RowsOfAThread {
   patterns::RowTable a;
   const Scalar* x;
   Results<Scalar> results;
+  double* dot_parts;
 
   static SPTC_WARP std::uint32_t first_row(std::uint32_t block) {
     return block / partners * (Spacing * Count) + block % partners * Threads + warp::thread();
@@ -65,6 +66,19 @@ struct RowsOfAThread {
     } else {
       update(first, sums);
     }
+  }
+
+  SPTC_WARP void leave_dot_part(std::uint32_t block, const Array<Scalar, Count>& sums) const {
+    const std::uint32_t first = first_row(block);
+    double part = 0;
+    SPTC_UNROLL
+    for (int r = 0; r < Count; ++r) {
+      if (first + r * Spacing < a.rows) part += sums[r] * warp::load(x + first + r * Spacing);
+    }
+    SPTC_UNROLL
+    for (int bit = 1; bit < mma::warp_size; bit *= 2)
+      part += warp::shuffle(part, warp::lane() ^ bit);
+    if (warp::lane() == 0) dot_parts[(block * Threads + warp::thread()) / mma::warp_size] = part;
   }
 
   /// With the loads of all rows in flight together.
@@ -157,6 +171,7 @@ struct SingleRows {
       }
     }
     own.store(first, sums);
+    if (own.dot_parts != nullptr) own.leave_dot_part(block, sums);
   }
 };
 
@@ -193,6 +208,7 @@ struct SharedRows {
       for (int r = 0; r < count; ++r) all.sums[r] = r == next ? one.sums[0] : all.sums[r];
     }
     own.store(first, all.sums);
+    if (own.dot_parts != nullptr) own.leave_dot_part(block, all.sums);
   }
 
   /// Through one class's entries, for so many rows.
@@ -249,9 +265,9 @@ void launch_rows(void* stream, const patterns::RowTable& matrix, const Operands&
   using Own = typename Kernel::Own;
   const auto groups =
       static_cast<std::uint32_t>(divide_up<std::int64_t>(matrix.rows, Own::tile * Own::partners));
-  warp::launch_blocks(
-      stream, groups * Own::partners, 0,
-      Kernel{{matrix, static_cast<const Scalar*>(operands.x), Results<Scalar>(operands)}});
+  warp::launch_blocks(stream, groups * Own::partners, 0,
+                      Kernel{{matrix, static_cast<const Scalar*>(operands.x),
+                              Results<Scalar>(operands), operands.dot_parts}});
 }
 
 template <class Scalar>

@@ -26,6 +26,12 @@ struct RowTable {
   bool shares;  ///< whether those rows are mostly of one class
 };
 
+/// Those of a GPU's kernel, of which each can leave a part of an inner product.
+constexpr std::int64_t count_warps(std::int64_t rows, bool shares) {
+  const int group = shares ? shared_rows * shared_spacing : 512;
+  return divide_up<std::int64_t>(rows, group) * group / (32 * (shares ? shared_rows : 2));
+}
+
 /// Runs where the executor says.
 void multiply(const Executor& executor, const RowTable& matrix, const Operands& operands);
 

@@ -122,6 +122,13 @@ class PatternsFormat final : public Format {
   bool takes_several() const override { return source_->several && short_rows_; }
   bool takes_updates() const override { return !long_rows_; }
 
+  std::int64_t dot_parts() const override {
+    const bool has_kernel = (is_gpu<Exec> || source_->emulated) && !short_rows_ && !long_rows_;
+    return has_kernel && rows_.pattern.rows == rows_.pattern.columns
+               ? count_warps(rows_.pattern.rows, shares_)
+               : 0;
+  }
+
   void apply(const Space& space, const Operands& operands) const override {
     const Region region("sptc::spmv::patterns");
     const auto& exec = std::get<Exec>(space);

@@ -55,6 +55,7 @@ struct LaneThreads {
   }
 };
 
+#ifndef SPTC_COMPILE_FOR_GPU
 struct LaneLoops {
   static constexpr int held = sliced::lanes;
 
@@ -88,5 +89,6 @@ struct LaneLoops {
   }
   static void prefetch(const void* /*first*/, std::uint32_t /*bytes*/) {}
 };
+#endif
 
 }  // namespace sptc::detail::SPTC_BACKEND

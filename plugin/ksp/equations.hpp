@@ -1,0 +1,49 @@
+// PETSc's matrix and preconditioner, as the library's iterations call them.
+#pragma once
+
+#include "ksp/settings.hpp"
+#include "pc/vectors.hpp"
+
+namespace sptc::plugin {
+
+/// Collective. Whether sptc runs this preconditioner, or most of it.
+PetscErrorCode is_own_preconditioner(PC pc, bool* is);
+
+/// Vectors that lend the library's arrays to PETSc, kept from one solve to the next.
+struct LendingVectors {
+  HeldVec from;
+  HeldVec to;
+  HeldVec inverse_diagonal;
+};
+
+/// Its calls throw PETSc's errors as ReportedError.
+class Equations final : public krylov::System {
+ public:
+  /// If the preconditioner `is_left`, the matrix's null space is taken out of its results.
+  Equations(Mat A, PC pc, bool is_left, bool on_gpu, LendingVectors& vectors)
+      : A_(A), pc_(pc), is_left_(is_left), on_gpu_(on_gpu), vectors_(vectors) {}
+
+  /// Collective. Runs the body with everything in place.
+  PetscErrorCode open(const std::function<PetscErrorCode()>& body);
+
+  std::int64_t multiply(const detail::Space& space, const double* x, double* y,
+                        double* parts) override;
+  void precondition(const detail::Space& space, const double* r, double* z) override;
+  void sum_over_ranks(double* sums, int count) override;
+  bool only_launches() override;
+
+ private:
+  PetscErrorCode lend(const detail::Space& space, const double* from, double* to,
+                      const std::function<PetscErrorCode(Vec, Vec)>& body) const;
+  PetscErrorCode find_diagonal(bool* is_constant, double* constant) const;
+
+  Mat A_;
+  PC pc_;
+  bool is_left_;
+  bool on_gpu_;
+  LendingVectors& vectors_;
+  MatNullSpace null_space_ = nullptr;
+  std::int64_t waits_ = 0;
+};
+
+}  // namespace sptc::plugin
