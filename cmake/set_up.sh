@@ -2,9 +2,9 @@
 # Sourced by examples/quickstart.sh and tests/run.sh. Sets `root` and `build`, and offers
 # `install_packages` and `build_sptc`.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-if [ -n "${PETSC_DIR:-}" ]; then
-  # CMake remembers its PETSc, so each gets a folder of its own.
-  build=$root/build-petsc-$(echo "$PETSC_DIR/${PETSC_ARCH:-}" | cksum | cut -d' ' -f1)
+if [ -n "${PETSC_DIR:-}${Kokkos_ROOT:-}" ]; then
+  # CMake remembers its PETSc and its Kokkos, so each pair gets a folder of its own.
+  build=$root/build-petsc-$(echo "${PETSC_DIR:-}/${PETSC_ARCH:-}${Kokkos_ROOT:-}" | cksum | cut -d' ' -f1)
 else
   build=$root/build
 fi

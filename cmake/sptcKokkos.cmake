@@ -1,6 +1,6 @@
 # Finds Kokkos and Kokkos Kernels as the target sptc::kokkos, for the build and for its users.
 find_package(Kokkos REQUIRED CONFIG)
-find_package(KokkosKernels REQUIRED CONFIG)
+find_package(KokkosKernels REQUIRED CONFIG HINTS ${Kokkos_DIR}/..)
 
 if(NOT TARGET sptc::kokkos)
   add_library(sptc::kokkos INTERFACE IMPORTED)

@@ -16,8 +16,8 @@ if(SPTC_ENABLE_PETSC)
     sptc_set_warnings(sptc-${example})
   endforeach()
 
-  # examples/solves.sh links this one into PETSc's tutorials.
-  add_library(sptc_time_solve OBJECT petsc/time_solve.c)
+  # solves.sh and whole_runs.sh add these to PETSc's tutorials.
+  add_library(sptc_time_solve OBJECT petsc/solver_time.c petsc/time_solve.c)
   target_link_libraries(sptc_time_solve PRIVATE sptc_petsc_dependencies)
   sptc_set_warnings(sptc_time_solve)
 

@@ -4,6 +4,7 @@ set -euo pipefail
 if [ "${1:-}" = -h ] || [ "${1:-}" = --help ]; then
   echo "usage: $0 [FILE.mtx] [PETSC OPTIONS]"
   echo "Without a file, it solves a 3-D Poisson problem. PETSC_DIR and PETSC_ARCH choose the PETSc."
+  echo "For a GPU, Kokkos_ROOT names Kokkos and Kokkos Kernels with CUDA, unless PETSc has its own."
   exit
 fi
 # shellcheck source=cmake/set_up.sh
@@ -25,18 +26,20 @@ solve() {
 }
 
 stock=
-if petsc_has CUDA && grep -q '^CMAKE_CUDA_COMPILER:' "$build/CMakeCache.txt"; then
+has_gpu=
+if [[ $(ldd "$build/lib/libsptc.so") == *libcudart* ]]; then
+  has_gpu=yes
+  [ ${#problem[@]} -gt 0 ] || problem=(-n 96)
+fi
+if petsc_has CUDA && [ -n "$has_gpu" ]; then
   stock=aijcusparse
   ! petsc_has KOKKOS_KERNELS || stock=aijkokkos
-  [ ${#problem[@]} -gt 0 ] || problem=(-n 96)
   problem+=(-use_gpu_aware_mpi 0)
-elif petsc_has CUDA; then
-  echo "This PETSc has CUDA, but the Kokkos that was found has not; set Kokkos_ROOT. Using the host."
 fi
 solve aij "$@"
 if [ -n "$stock" ]; then solve "$stock" "$@"; fi
 solve aijsptc -dll_append "$build/lib/libsptc_petsc.so" -report ::ascii_info "$@"
-if [ -z "$stock" ] && [[ $* != *-mat_sptc_method* ]]; then
+if [ -z "$has_gpu" ] && [[ $* != *-mat_sptc_method* ]]; then
   printf '\nWithout a GPU, aijsptc gains only where rows repeat. Add -mat_sptc_method strips to run\n'
-  printf 'the tensor-core kernel in the emulator, or set PETSC_DIR to a build with CUDA and Kokkos.\n'
+  printf 'the tensor-core kernel in the emulator, or set Kokkos_ROOT to a Kokkos with CUDA.\n'
 fi

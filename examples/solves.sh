@@ -7,19 +7,15 @@
 # The programs, their logs, solves.csv and solves.svg go to BUILD_FOLDER/solves.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=examples/tutorials.sh
+source "$here/tutorials.sh"
 build=$(realpath "${1:?usage: solves.sh BUILD_FOLDER [MESH [OPTIONS...]]}")
 mesh=${2:-cube} more=("${@:3}") out=$build/solves
 mkdir -p "$out"
 
 for tutorial in ex45 bench_kspsolve ex56 ex10; do
-  [ ! -x "$out/$tutorial" ] || continue
-  source=${PETSC_DIR:?must name the PETSc of the build}/src/ksp/ksp/tutorials/$tutorial.c
-  [ -f "$source" ] || source=$PETSC_DIR/share/petsc/examples/src/ksp/ksp/tutorials/$tutorial.c
-  package=$PETSC_DIR/${PETSC_ARCH:-}/lib/pkgconfig/PETSc.pc
-  read -ra flags < <(pkg-config --cflags --libs "$package")
-  "$(pkg-config --variable=ccompiler "$package")" -O2 "$source" "$here/petsc/time_solve.c" -o "$out/$tutorial" \
-    -Wl,--wrap=KSPSolve,--wrap=KSPSetUp,--wrap=KSPSetUpOnBlocks,-rpath,"$(pkg-config --variable=libdir "$package")" \
-    "${flags[@]}" -lm
+  [ -x "$out/$tutorial" ] || compile_with_petsc "$out/$tutorial" "$(petsc_sources)/ksp/ksp/tutorials/$tutorial.c" \
+    "$here/petsc/time_solve.c" -Wl,--wrap=KSPSolve,--wrap=KSPSetUp,--wrap=KSPSetUpOnBlocks
 done
 
 export SPTC_TURNS=$out/turns
@@ -70,9 +66,5 @@ for name in "${cases[@]}"; do
     END { for (i = 1; i <= NR; ++i) printf "%s,%.2f\n", lines[i], best / times[i] }' "$out/case.csv" >>"$out/solves.csv"
 done
 awk -F, '{ printf "%-16s %-12s", $1, $2; for (i = 3; i <= NF; ++i) printf "%11s", $i; print "" }' "$out/solves.csv"
-if command -v gnuplot >/dev/null; then
-  (cd "$out" && gnuplot "$here/../docs/guide/solves.gnuplot")
-else
-  echo "without gnuplot, no chart is drawn"
-fi
+draw_chart "$out" "$here/../docs/guide/solves.gnuplot"
 exit $status

@@ -23,11 +23,11 @@ target_link_libraries(sptc-trust-tests PRIVATE sptc_petsc_test_support)
 sptc_set_warnings(sptc-trust-tests)
 sptc_add_mpi_test(trust "1;2;3" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings})
 set(users ${CMAKE_CURRENT_SOURCE_DIR}/users.sh)
-if(plugin_uses_gpu)
+if(plugin_uses_gpu AND petsc_features MATCHES "CUDA")
   sptc_add_mpi_test(gpu_time 1 ${users} gpu_time ${PROJECT_BINARY_DIR})
   sptc_add_mpi_test(trust-own-stream "1;2" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings}
     -root_device_context_stream_type nonblocking)
-else()
+elseif(NOT plugin_uses_gpu)
   sptc_add_mpi_test(trust-emulated "1;3" LAUNCHER $<TARGET_FILE:sptc-trust-tests> ${settings} ${emulated})
 endif()
 
@@ -93,6 +93,7 @@ add_executable(sptc-multigrid-tests
   plugin/pc/resident_test.cpp
   plugin/pc/shortage_test.cpp)
 add_executable(sptc-krylov-tests
+  plugin/ksp/gpus_test.cpp
   plugin/ksp/main.cpp
   plugin/ksp/methods_test.cpp
   plugin/ksp/runs.cpp

@@ -88,7 +88,7 @@ need_gpu() { nvidia-smi -L >out 2>&1 || skip "there is no GPU"; }
 gpu_time() {
   need_gpu
   compile_c
-  must_pass ./solve "${plugin[@]}" "${ours[@]}" -pc_type none -ksp_type richardson -ksp_richardson_scale 0.1 \
+  must_pass ./solve "${plugin[@]}" "${ours[@]}" -sptc_solvers never -pc_type none -ksp_type richardson -ksp_richardson_scale 0.1 \
     -ksp_max_it 3000 -ksp_rtol 0 -log_view -log_view_gpu_time
   # The last columns are the GPU's rate, four for copies, and the GPU's share of the flops.
   expect '^SptcMult .* [1-9][0-9]*( +[0-9]+ +[0-9.e+-]+){2} +100$'

@@ -171,7 +171,7 @@ PetscErrorCode follow_blocks_by_stand_in(const Team& team, PC pc, PcStandIn& kep
   for (Mat each : {A, P})
     shape.push_back(each != nullptr ? static_cast<double>(object(each)->id) : 0);
   bool is_new = shape != kept.shape;
-  bool is_stale = is_new || kept.matrix_state != pc->matstate;
+  bool is_stale = is_new || kept.matrix_state != state_at_set_up(pc);
   PetscCall(on_any_rank(pc, &is_new));
   PetscCall(on_any_rank(pc, &is_stale));
   if (!is_stale) PetscFunctionReturn(PETSC_SUCCESS);
@@ -183,7 +183,7 @@ PetscErrorCode follow_blocks_by_stand_in(const Team& team, PC pc, PcStandIn& kep
     PetscFunctionReturn(PetscErrorCode{PETSC_SUCCESS});
   }));
   kept.shape = shape;
-  kept.matrix_state = pc->matstate;
+  kept.matrix_state = state_at_set_up(pc);
   kept.obstacle.clear();
   PetscCall(try_against_original(team, pc, &kept.obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);

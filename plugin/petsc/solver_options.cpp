@@ -93,9 +93,9 @@ PetscErrorCode describe_solvers_option(OptionItems PetscOptionsObject) {
   PetscInt ignored = 0;
 
   PetscFunctionBegin;
-  PetscCall(PetscOptionsEList("-sptc_solvers", "When sptc runs multigrid cycles and time steps",
-                              "sptc", choices.data(), choices.size(), choices[0], &ignored,
-                              nullptr));
+  PetscCall(PetscOptionsEList("-sptc_solvers",
+                              "When sptc runs the stages of solvers and time steppers", "sptc",
+                              choices.data(), choices.size(), choices[0], &ignored, nullptr));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

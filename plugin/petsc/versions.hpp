@@ -100,6 +100,15 @@ inline PetscErrorCode has_plain_gram_schmidt(KSP ksp, bool* has) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// That of its matrix, when it was last set up.
+inline PetscObjectState state_at_set_up(PC pc) {
+#if PETSC_VERSION_GE(3, 26, 0)
+  return pc->matstate.state;
+#else
+  return pc->matstate;
+#endif
+}
+
 /// Whether TSSetResize has been called.
 inline bool may_resize([[maybe_unused]] TS ts) {
 #if PETSC_VERSION_GE(3, 20, 0)

@@ -3,6 +3,7 @@
 
 #include <sptc/matrix_market.hpp>
 #include <sptc/multigrid.hpp>
+#include <sptc/solver.hpp>
 #include <sptc/spgemm.hpp>
 #include <sptc/spmv.hpp>
 #include <sptc/stencil.hpp>
@@ -36,9 +37,13 @@ Matrix read() {
   return A;  // NOLINT(performance-no-automatic-move)
 }
 
+void solve(const Exec& exec, const Matrix& A, const Line& b, const Line& x) {
+#include "kokkos-multigrid-1.inc"
+}
+
 void precondition(const Exec& exec, const std::vector<Matrix>& operators,
                   const std::vector<Matrix>& interpolations, const Line& r, const Line& z) {
-#include "kokkos-multigrid-1.inc"
+#include "kokkos-multigrid-2.inc"
 }
 
 void diffuse(const Exec& exec, double r, double alpha, const Plane& x, double beta,

@@ -128,8 +128,10 @@ bool on_gpu() { return !PetscDefined(USE_COMPLEX) && (on_real_gpu() || device() 
 
 bool on_real_gpu() { return device() == "gpu"; }
 
+bool has_cuda_types() { return on_real_gpu() && PetscDefined(HAVE_CUDA); }
+
 std::vector<VecType> device_vec_types() {
-  if (!on_real_gpu()) return {};
+  if (!has_cuda_types()) return {};
   if (PetscDefined(HAVE_KOKKOS_KERNELS)) return {VECCUDA, VECKOKKOS};
   return {VECCUDA};
 }

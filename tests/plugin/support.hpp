@@ -60,6 +60,8 @@ std::string device();
 /// Whether matrices and vectors of any size are cached on a GPU, which may be emulated.
 bool on_gpu();
 bool on_real_gpu();
+/// Whether PETSc can make its own objects there too.
+bool has_cuda_types();
 /// PETSc's own types for the GPU; none unless a real one is used.
 std::vector<VecType> device_vec_types();
 /// The option's value for products with one vector, or with several.

@@ -14,7 +14,7 @@ using testing::HasSubstr;
 /// Where the sparse matrix is, unless it is to be `on_host`.
 OwnedMat make_dense(const Columns& columns, bool on_host = false) {
   const auto count = static_cast<PetscInt>(columns.size());
-  OwnedMat dense = empty_mat(on_real_gpu() && !on_host ? "densecuda" : MATDENSE,
+  OwnedMat dense = empty_mat(has_cuda_types() && !on_host ? "densecuda" : MATDENSE,
                              static_cast<PetscInt>(columns[0].size()), count);
   PetscInt first = 0;
   PetscInt end = 0;

@@ -7,7 +7,7 @@ namespace {
 class Guests : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
-    if (!on_real_gpu()) GTEST_SKIP() << "needs a GPU";
+    if (!has_cuda_types()) GTEST_SKIP() << "needs a GPU, and a PETSc with CUDA";
     if (GetParam() == std::string(MATAIJKOKKOS) && !PetscDefined(HAVE_KOKKOS_KERNELS))
       GTEST_SKIP() << "needs a PETSc with Kokkos";
   }

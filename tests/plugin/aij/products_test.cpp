@@ -27,7 +27,7 @@ TEST(Products, TakeHostVectors) {
 }
 
 TEST(Products, KeepPetscsGpuVectorsThere) {
-  if (!on_real_gpu()) GTEST_SKIP() << "needs a GPU";
+  if (!has_cuda_types()) GTEST_SKIP() << "needs a GPU, and a PETSc with CUDA";
   const Matrix matrix = with_lengths(std::vector<int>(40, 9), 31);
   const OwnedMat plain = make_mat(MATAIJ, matrix);
   for (VecType kind : device_vec_types()) {
@@ -166,15 +166,15 @@ TEST(Products, SeeVectorsThatAreStillBeingWritten) {
   // On a GPU, the long vector keeps the stream busy, so x is not yet written when the product
   // begins.
   const OwnedMat A = make_mat(MATAIJSPTC, from_rows({{0, 1}, {1, 0}}));
-  VecType kind = on_real_gpu() ? VECCUDA : nullptr;
+  VecType kind = has_cuda_types() ? VECCUDA : nullptr;
   const OwnedVec step = right_vec(A, {1, -1}, kind);
   const OwnedVec x = right_vec(A, {0, 0}, kind);
   const OwnedVec y = left_vec(A, {0, 0});
   OwnedVec busy;
   OK(VecCreate(PETSC_COMM_SELF, busy.out()));
-  OK(VecSetSizes(busy, on_real_gpu() ? 1 << 25 : 1, PETSC_DETERMINE));
-  OK(VecSetType(busy, on_real_gpu() ? VECCUDA : VECSTANDARD));
-  for (int k = 1; k <= (on_real_gpu() ? 1000 : 10); ++k) {
+  OK(VecSetSizes(busy, has_cuda_types() ? 1 << 25 : 1, PETSC_DETERMINE));
+  OK(VecSetType(busy, has_cuda_types() ? VECCUDA : VECSTANDARD));
+  for (int k = 1; k <= (has_cuda_types() ? 1000 : 10); ++k) {
     OK(VecShift(busy, 1));
     OK(VecAXPY(x, 1, step));
     OK(MatMult(A, x, y));

@@ -128,7 +128,7 @@ TEST(Solves, MatchAijUnderEveryPreconditioner) {
 }
 
 TEST(Solves, TakePetscsGpuVectors) {
-  if (!on_real_gpu()) GTEST_SKIP() << "needs a GPU";
+  if (!has_cuda_types()) GTEST_SKIP() << "needs a GPU, and a PETSc with CUDA";
   for (const std::string pc : {"jacobi", "sor", "mg -pc_mg_levels 3", "gamg"}) {
     const Solve plain = solve(MATAIJ, "-pc_type " + pc);
     for (VecType kind : device_vec_types()) {

@@ -123,7 +123,7 @@ TEST(StencilSolvers, GiveTheIteratesOfAij) {
       "-pc_type sptc -pc_sptc_type mg -pc_mg_levels 3 -mg_levels_pc_type jacobi"};
   if (ranks() == 1)
     choices.insert(choices.end(), {"-pc_type lu", "-pc_type icc", "-pc_type cholesky"});
-  if (on_real_gpu()) choices.emplace_back("-pc_type mg -pc_mg_levels 3 -vec_type cuda");
+  if (has_cuda_types()) choices.emplace_back("-pc_type mg -pc_mg_levels 3 -vec_type cuda");
   for (const std::string& choice : choices) {
     for (const PetscInt fields : {1, 2}) {
       if (fields == 1 && choice == "-pc_type fieldsplit") continue;

@@ -67,7 +67,6 @@ class Sptc(CMakePackage, CudaPackage):
             continue
         depends_on(f"kokkos@{FIRST_KOKKOS[arch]}: {on_gpu}", when=on_gpu)
         depends_on(f"kokkos-kernels {on_gpu}", when=on_gpu)
-        depends_on(f"petsc@3.20: {on_gpu}", when=f"+petsc {on_gpu}")
 
     conflicts("+cuda cuda_arch=none", msg="give cuda_arch, such as 90 for an H100")
     conflicts(
@@ -82,7 +81,7 @@ class Sptc(CMakePackage, CudaPackage):
         when="+cuda ^cuda@13.1:",
         msg="CUDA 13.1 needs Kokkos 4.7.03 or 5.0.2",
     )
-    conflicts("^petsc@:3.23", when="+petsc +cuda ^cuda@13:", msg="CUDA 13 needs PETSc 3.24")
+    conflicts("^petsc@:3.23 +cuda", when="+petsc +cuda ^cuda@13:", msg="CUDA 13 needs PETSc 3.24")
     conflicts(
         "^kokkos@5:", when="+petsc ^petsc@:3.24 +kokkos", msg="Kokkos 5 needs PETSc 3.25, for C++20"
     )
