@@ -122,6 +122,9 @@ target_include_directories(sptc_petsc PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Kokkos calls back into the plugin at its end, which may come after PETSc has closed its plugins.
 target_link_options(sptc_petsc PRIVATE LINKER:-z,nodelete)
+if(SPTC_LIBRARY_KIND STREQUAL STATIC)
+  target_link_options(sptc_petsc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/private_kokkos.map)
+endif()
 # No version in the file's name: PETSc derives the name of the entry point from it.
 set_target_properties(sptc_petsc PROPERTIES EXPORT_NAME petsc)
 sptc_set_warnings(sptc_petsc)

@@ -70,7 +70,15 @@ target_link_libraries(sptc_plain PRIVATE ${plain_libraries})
 target_include_directories(sptc_plain PRIVATE .)
 sptc_set_warnings(sptc_plain)
 
-add_library(sptc SHARED
+# A static Kokkos must not be spread over several shared libraries.
+set(SPTC_LIBRARY_KIND SHARED)
+if(TARGET Kokkos::kokkoscore)
+  get_target_property(kokkos_kind Kokkos::kokkoscore TYPE)
+  string(REPLACE _LIBRARY "" SPTC_LIBRARY_KIND ${kokkos_kind})
+endif()
+set(SPTC_LIBRARY_KIND ${SPTC_LIBRARY_KIND} PARENT_SCOPE)
+
+add_library(sptc ${SPTC_LIBRARY_KIND}
   $<TARGET_OBJECTS:sptc_plain>
   sptc/core/kernel_label.cpp
   sptc/core/pool.cpp
@@ -179,7 +187,7 @@ sptc_set_warnings(sptc)
 install(TARGETS sptc EXPORT sptcTargets)
 
 if(SPTC_ENABLE_MPI)
-  add_library(sptc_halo SHARED sptc/halo/cartesian.cpp sptc/halo.cpp)
+  add_library(sptc_halo ${SPTC_LIBRARY_KIND} sptc/halo/cartesian.cpp sptc/halo.cpp)
   add_library(sptc::halo ALIAS sptc_halo)
   target_link_libraries(sptc_halo PUBLIC sptc::sptc MPI::MPI_C PRIVATE ${CMAKE_DL_LIBS})
   target_compile_definitions(sptc_halo PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

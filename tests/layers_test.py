@@ -36,7 +36,7 @@ LAYERS = {
 MAY_INCLUDE_MPI = re.compile(r"src/sptc/(halo/cartesian|halo)\.[hc]pp")
 PETSC_HEADER = re.compile(r"petsc.*\.h(pp)?")
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)[>"]')
-NOT_SOURCES = {".txt", ".cmake", ".md"}
+NOT_SOURCES = {".txt", ".cmake", ".map", ".md"}
 
 
 def layer_of(path):

@@ -17,7 +17,9 @@ static double total;
 static int Count(int wanted) {
   const int before = counts;
   if (wanted == before) return before;
-  int (*wait_for_gpu)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "cudaDeviceSynchronize");
+  /* Unlike the runtime's call, the driver's does not start the GPU on a rank that has not. */
+  void* driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  int (*wait_for_gpu)(void) = driver ? (int (*)(void))dlsym(driver, "cuCtxSynchronize") : NULL;
   if (wait_for_gpu != NULL && !wanted) wait_for_gpu();
   total += wanted ? -MPI_Wtime() : MPI_Wtime();
   counts = wanted;

@@ -80,10 +80,6 @@ class Operator final : public Tracked {
   std::map<Kind, detail::Plan> plans_;
 };
 
-inline int tune_mem() {
-  const char* t = std::getenv("SPTC_TUNE_MEM");
-  return t ? t[0] - 48 : 0;
-}
 using OperatorPtr = std::shared_ptr<Operator>;
 
 /// Gives null if the matrix has none.

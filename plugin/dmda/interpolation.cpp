@@ -140,7 +140,7 @@ PetscErrorCode write_interpolation(DM coarse, const GridPair& pair, const GridWr
   PetscCall(MatSetSizes(scalar, pair.fine.points(), pair.coarse.points(), all_points(pair.fine),
                         all_points(pair.coarse)));
   PetscCall(MatSetType(scalar, interpolation_type(coarse)));
-  PetscCall(writer.write(scalar));
+  PetscCall(writer.write(scalar, pair.by_cells));
   PetscCall(MatCreateMAIJ(scalar, pair.fine.fields, interpolation));
   PetscCall(MatDestroy(&scalar));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -58,7 +58,7 @@ PetscErrorCode GridWriter::prepare(PetscObject owner, std::optional<GridRows> ro
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode GridWriter::write(Mat A) const {
+PetscErrorCode GridWriter::write(Mat A, bool may_have_inodes) const {
   const std::array<PetscInt, 2> room = rows_.room.value_or(std::array<PetscInt, 2>{});
   const auto lengths = [&](int which) {
     return rows_.room || which >= blocks() ? nullptr : lengths_[which].data();
@@ -69,6 +69,7 @@ PetscErrorCode GridWriter::write(Mat A) const {
   PetscCall(MatSeqAIJSetPreallocation(A, room[0], lengths(0)));
   PetscCall(MatMPIAIJSetPreallocation(A, room[0], lengths(0), room[1], lengths(1)));
   PetscCall(find_blocks(A, &made));
+  if (!may_have_inodes) PetscCall(MatSetOption(made.diagonal, MAT_USE_INODES, PETSC_FALSE));
   for (int which = 0; which < blocks(); ++which)
     PetscCall(fill(which == 0 ? made.diagonal : made.off_diagonal, which));
   PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));

@@ -14,7 +14,7 @@ class GridWriter {
                                 std::optional<GridWriter>* writer);
 
   /// Collective. Preallocates, fills and assembles a new seqaij or mpiaij matrix.
-  PetscErrorCode write(Mat A) const;
+  PetscErrorCode write(Mat A, bool may_have_inodes = true) const;
 
  private:
   using Entries = std::vector<GridRows::Entry>;

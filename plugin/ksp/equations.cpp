@@ -112,6 +112,7 @@ PetscErrorCode Equations::lend(const detail::Space& space, const double* from, d
   std::array arrays{reinterpret_cast<PetscScalar*>(const_cast<double*>(from)),
                     reinterpret_cast<PetscScalar*>(to)};
   std::array<VecCache*, 2> caches{};
+  const auto call = [&] { return body(vectors[0], vectors[1]); };
 
   PetscFunctionBegin;
   if (!on_gpu_) PetscCall(guarded([&] { detail::wait_for(space); }));
@@ -120,7 +121,7 @@ PetscErrorCode Equations::lend(const detail::Space& space, const double* from, d
     if (on_gpu_) caches[i]->borrow(arrays[i]);
     PetscCall(PetscObjectStateIncrease(object(vectors[i])));
   }
-  const PetscErrorCode status = with_gpu_space(space, [&] { return body(vectors[0], vectors[1]); });
+  const PetscErrorCode status = on_gpu_ ? with_gpu_space(space, call) : call();
   if (on_gpu_ && status == PETSC_SUCCESS) PetscCall(caches[1]->to_gpu(Access::read, &arrays[1]));
   for (std::size_t i = 0; i < vectors.size(); ++i) {
     if (on_gpu_) caches[i]->borrow(nullptr);

@@ -96,7 +96,7 @@ PetscErrorCode while_uploading(const std::vector<Mat>& matrices, bool on_gpu,
   if (status == PETSC_SUCCESS) status = body();
   for (const OperatorPtr& op : under_way) {
     op->gpu_copy.settle();
-    if (!(tune_mem() & 4)) op->release_copy_unless_values_change();
+    op->release_copy_unless_values_change();
   }
   return status;
 }
@@ -124,7 +124,7 @@ PetscErrorCode LevelProduct::share_format(Mat block, plugin::Operator& op, bool*
 
   PetscFunctionBegin;
   if (transposed_ || matrix_->rmap->N != matrix_->cmap->N || !arrays_.on_gpu || is_guest(block) ||
-      !(storage_ == multigrid::Storage{sizeof(PetscScalar)}) || (tune_mem() & 1) ||
+      !(storage_ == multigrid::Storage{sizeof(PetscScalar)}) ||
       precision_in_force(Precision::native) != Precision::native)
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(prepare_for_cycle(block, op));

@@ -1,5 +1,7 @@
 #include "pc/stand_in.hpp"
 
+#include <petsc/private/pcmgimpl.h>
+
 #include "aij/solves.hpp"
 #include "pc/takeover.hpp"
 #include "team/vectors.hpp"
@@ -12,6 +14,12 @@ constexpr const char* pc_stand_in_name = "sptc_pc_stand_in";
 }  // namespace
 
 void PcStandIn::clear() {
+  // The smoothers' preconditioners are stand-ins in their own right, and must not be reset.
+  const auto* mg = pc != nullptr && is_multigrid(pc) ? static_cast<PC_MG*>(pc->data) : nullptr;
+  for (PetscInt l = 1; mg != nullptr && l < mg->nlevels; ++l) {
+    for (KSP smoother : {mg->levels[l]->smoothd, mg->levels[l]->smoothu})
+      destroy_as_leader(PCDestroy, &smoother->pc);
+  }
   destroy_as_leader(PCDestroy, &pc);
   destroy_as_leader(VecDestroy, &b);
   destroy_as_leader(VecDestroy, &x);

@@ -110,8 +110,15 @@ PetscErrorCode LocalMethod::give_to(PC pc) const {
 
 /// It then stays as it is until the program's is set up again.
 PetscErrorCode set_up_stand_in(PC pc) {
+  KSP* solvers = nullptr;
+
   PetscFunctionBegin;
   PetscCall(PCSetReusePreconditioner(pc, PETSC_FALSE));
+  // The block still has the flag of the last application.
+  if (std::string_view(object(pc)->type_name) == PCBJACOBI) {
+    PetscCall(PCBJacobiGetSubKSP(pc, nullptr, nullptr, &solvers));
+    PetscCall(KSPSetReusePreconditioner(solvers[0], PETSC_FALSE));
+  }
   PetscCall(PCSetUp(pc));
   PetscCall(PCSetUpOnBlocks(pc));
   PetscCall(PCSetReusePreconditioner(pc, PETSC_TRUE));

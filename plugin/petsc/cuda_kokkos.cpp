@@ -1,5 +1,7 @@
 #include "petsc/cuda_kokkos.hpp"
 
+#include <dlfcn.h>
+
 #include <optional>
 #include <stdexcept>
 
@@ -17,6 +19,14 @@ void* stream_of_instance = nullptr;
 bool kokkos_lacks_its_gpu() {
   int count = 0;
   return cudaGetDeviceCount(&count) != cudaSuccess || count == 0;
+}
+
+std::string library_of_another_kokkos() {
+  Dl_info common{};
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&Kokkos::finalize), &common);
+  dladdr(reinterpret_cast<void*>(&Kokkos::Cuda::impl_finalize), &own);
+  return common.dli_fbase != own.dli_fbase ? common.dli_fname : "";
 }
 
 std::vector<std::uint64_t> identities_of_gpus() {
@@ -62,6 +72,7 @@ void drop_space_on_stream() {
 
 bool kokkos_lacks_its_gpu() { return false; }
 
+std::string library_of_another_kokkos() { return ""; }
 std::vector<std::uint64_t> identities_of_gpus() { return {}; }
 bool is_gpu_memory(const void* /*address*/) { return false; }
 

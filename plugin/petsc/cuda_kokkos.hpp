@@ -10,6 +10,9 @@ constexpr bool kokkos_has_cuda = std::variant_size_v < detail::Space >> 1;
 /// A Kokkos with CUDA cannot start without a GPU, even to work on the host.
 bool kokkos_lacks_its_gpu();
 
+/// One without CUDA, whose functions have displaced those of ours; otherwise empty.
+std::string library_of_another_kokkos();
+
 /// Of those that this rank sees; the same GPU has the same in every process.
 std::vector<std::uint64_t> identities_of_gpus();
 

@@ -146,6 +146,9 @@ std::string why_no_kokkos() {
   kokkos_has_ended = kokkos_has_ended || Kokkos::is_finalized();
 #endif
   if (kokkos_has_ended) return "Kokkos has been finalized, and cannot start again";
+  static const std::string other = library_of_another_kokkos();
+  if (!other.empty())
+    return "the program loads another Kokkos, " + other + "; build sptc with a static one";
   static const bool lacks_gpu = kokkos_lacks_its_gpu();
   return lacks_gpu ? "there is no GPU, without which this Kokkos cannot start" : "";
 }

@@ -120,6 +120,15 @@ PetscErrorCode GatheredRows::gather(const Team& team, Mat A, bool only_blocks, b
   if (!*fit) PetscFunctionReturn(PETSC_SUCCESS);
   lay_out(memory_->data());
   PetscCall(write(team, A, only_blocks, true));
+
+  // Only sweeps depend on inodes, and seeking them takes a pass over the columns.
+  Blocks blocks;
+  PetscInt inodes = 0;
+  PetscInt* sizes = nullptr;
+  PetscCall(find_blocks(A, &blocks));
+  PetscCall(MatInodeGetInodeSizes(blocks.diagonal, &inodes, &sizes, nullptr));
+  needs_inodes_ = sizes != nullptr && (only_blocks || A->rmap->size == 1);
+  PetscCall(on_any_rank(A, &needs_inodes_));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -171,6 +180,7 @@ PetscErrorCode GatheredRows::make_matrix(const Team& team, Mat A, Mat* made) con
   PetscFunctionBegin;
   PetscCallMPI(MPI_Comm_size(team.leaders, &leaders));
   PetscCall(without_options([&, &near = near, &far = far] {
+    if (!needs_inodes_) PetscCall(PetscOptionsSetValue(nullptr, "-mat_no_inode", nullptr));
     return leaders == 1
                ? MatCreateSeqAIJWithArrays(team.leaders, rows, columns, near.offsets, near.columns,
                                            near.values, made)

@@ -30,6 +30,7 @@ class GatheredRows {
 
   std::unique_ptr<SharedMemory> memory_;
   std::array<Part, 2> parts_{};
+  bool needs_inodes_ = false;
 };
 
 /// The reverse, and collective too. The leader's stand-in is resident, or aij. Each rank gets its

@@ -1,5 +1,6 @@
 // Substitution, SOR and incomplete factors, against sequential ones.
 #include <sptc/sweeps/factors.hpp>
+#include <sptc/sweeps/grid.hpp>
 #include <sptc/sweeps/relaxation.hpp>
 
 #include "support/places.hpp"
@@ -227,9 +228,22 @@ TEST_P(Sweeps, SubstituteInPencilsOfEveryShape) {
   check_substitution({grid(40, 75, 1, Points::wide_star)}, true);
   const System thick{grid(sized(8, 70), 97, 83)};
   const Csr a = placed(thick.a);
-  EXPECT_EQ(core::Levels(place, a.pattern, true, {}, {}).pencils.value().threads(),
+  EXPECT_EQ(core::Levels(place, a.pattern, true, {}, {Order::by_pencils}).pencils.value().threads(),
             core::threads_of_thick_pencil);
   check_substitution(thick, true);
+}
+
+TEST(Pencils, AreTakenOnlyWhereLevelsAreWide) {
+  const auto star = [](int side, int planes) {
+    core::Pencils box{side, side, planes};
+    box.count = planes > 1 ? 3 : 2;
+    box.lag_in_width = box.lag_in_height = 1;
+    box.width = planes > 1 ? 16 : 64;
+    box.height = planes > 1 ? 16 : 1;
+    return box;
+  };
+  EXPECT_TRUE(core::pencils_beat_tiles(star(200, 200), 132));
+  EXPECT_FALSE(core::pencils_beat_tiles(star(3000, 1), 132));
 }
 
 TEST_P(Sweeps, TakeNoPencilsWhereOneEntryStrays) {

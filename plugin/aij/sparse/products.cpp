@@ -2,6 +2,7 @@
 
 #include <sptc/product/placement.hpp>
 #include <sptc/sparse/pattern_hash.hpp>
+#include <sptc/spgemm/chain.hpp>
 
 #include "aij/aijsptc.hpp"
 #include "aij/resident.hpp"
@@ -308,7 +309,7 @@ PetscErrorCode symbolic_sparse_product(Mat C, const std::function<PetscErrorCode
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode mark_as_galerkin_product(Mat C, Mat A, Mat P, bool on_gpu, Chain chain,
+PetscErrorCode mark_as_galerkin_product(Mat C, Mat A, Mat P, bool on_gpu,
                                         std::uint64_t pattern_hash) {
   auto plan = std::make_unique<SparsePlan>(C, on_gpu);
   Factors factors;
@@ -317,7 +318,6 @@ PetscErrorCode mark_as_galerkin_product(Mat C, Mat A, Mat P, bool on_gpu, Chain 
   PetscCall(MatProductCreateWithMat(A, P, nullptr, C));
   PetscCall(MatProductSetType(C, MATPRODUCT_PtAP));
   PetscCall(factors.fetch(call_of(C), on_gpu));
-  if (tune_mem() & 2) plan->chain = std::move(chain);
   plan->marks = factors.marks;
   plan->pattern_hash = pattern_hash;
   C->symmetric = A->symmetric;

@@ -6,6 +6,7 @@
 #include <sptc/multigrid/prolongator.hpp>
 #include <sptc/multigrid/shuffle.hpp>
 #include <sptc/sparse/pattern_hash.hpp>
+#include <sptc/spgemm/chain.hpp>
 
 #include "aij/aijsptc.hpp"
 #include "aij/resident.hpp"
@@ -158,7 +159,6 @@ PetscErrorCode LevelMaker::pass_on_near_null_space() const {
 PetscErrorCode LevelMaker::make(CoarseLevel* level, std::string* obstacle) {
   PC_MG& mg = *static_cast<PC_MG*>(pc_->data);
   PetscReal largest = 0;
-  std::optional<detail::spgemm::Chain> galerkin;
   std::uint64_t hash = 0;
   RankRows coarse;
   std::optional<HostRows> p_on_host;
@@ -193,7 +193,7 @@ PetscErrorCode LevelMaker::make(CoarseLevel* level, std::string* obstacle) {
   PetscCall(attempt(Event::sparse_product, [&] {
     const RankRows& p = p_.prolongator;
     const std::vector<detail::spgemm::Factor> factors{{p, true}, {a_}, {p}};
-    coarse = galerkin.emplace(place_, ranks_, factors).evaluate(place_, ranks_, factors);
+    coarse = detail::spgemm::Chain(place_, ranks_, factors).evaluate(place_, ranks_, factors);
     hash = pattern_hash(place_.space, ranks_, coarse);
     if (!stays_on_gpu(p)) p_on_host.emplace(place_.space, p);
     if (!stays_on_gpu(coarse)) coarse_on_host.emplace(place_.space, coarse);
@@ -201,8 +201,7 @@ PetscErrorCode LevelMaker::make(CoarseLevel* level, std::string* obstacle) {
   if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(make_matrix(p_.prolongator, p_on_host, block(), &level->prolongator));
   PetscCall(make_matrix(coarse, coarse_on_host, modes(), &level->matrix));
-  PetscCall(mark_as_galerkin_product(level->matrix, A_, level->prolongator, descent_.on_gpu,
-                                     std::move(*galerkin), hash));
+  PetscCall(mark_as_galerkin_product(level->matrix, A_, level->prolongator, descent_.on_gpu, hash));
   PetscCall(pass_on_near_null_space());
   descent_.active_ranks = active_ranks_;
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -126,10 +126,7 @@ std::optional<Pencils> find_pencils(const Space& space, const Triangle& triangle
   thick.width = thick.height = 16;
   grid->height = grid->planes > 1 ? 8 : 1;
   grid->width = threads_of_thin_pencil / grid->height;
-  const char* tune = std::getenv("SPTC_TUNE_PENCIL");
-  if (grid->planes > 1 && (tune ? tune[0] == '1' : grid->pencils() > multiprocessors) &&
-      fits_a_block(thick))
-    grid = thick;
+  if (grid->planes > 1 && grid->pencils() > multiprocessors && fits_a_block(thick)) grid = thick;
   const bool is_mostly_padding = grid->values() > std::int64_t{4} * grid->count * rows + (1 << 20);
   if (!fits_a_block(*grid) || is_mostly_padding || !all_entries_are_terms(space, triangle, *grid))
     return {};
@@ -138,13 +135,20 @@ std::optional<Pencils> find_pencils(const Space& space, const Triangle& triangle
 
 double seconds_of_pencils(const Pencils& grid, int multiprocessors) {
   // On an H100.
-  const double step = 0.12e-6 + 0.02e-6 * grid.count;
-  constexpr double handoff = 2e-6;
+  const double step = 0.33e-6 + 0.07e-6 * grid.count;
+  constexpr double handoff = 4e-6;
   const int levels = grid.level({grid.length, grid.lines, grid.planes});
   const double rounds =
       1.0 * grid.pencils() * grid.threads() / threads_of_thick_pencil / multiprocessors;
   return std::max<double>(levels, rounds * grid.steps()) * step +
          (grid.abreast() + divide_up(grid.planes, grid.height)) * handoff;
+}
+
+bool pencils_beat_tiles(const Pencils& grid, int multiprocessors) {
+  // On an H100. The margin stands for the search for levels, which pencils spare.
+  const double tiles = 0.1e-3 + 0.11e-6 * grid.level({grid.length, grid.lines, grid.planes}) +
+                       37e-12 * (grid.count + 1) * grid.rows();
+  return seconds_of_pencils(grid, multiprocessors) < 1.2 * tiles;
 }
 
 }  // namespace sptc::detail::sweeps

@@ -15,6 +15,9 @@ std::optional<Pencils> find_pencils(const Space& space, const Triangle& triangle
 /// An estimate of a sweep's time on a recent GPU.
 double seconds_of_pencils(const Pencils& grid, int multiprocessors);
 
+/// Their steps take longer than a tile's, so they need wide levels and few terms.
+bool pencils_beat_tiles(const Pencils& grid, int multiprocessors);
+
 /// Writes `of(row, the entry's place in that row)` for each term, or zero if the row lacks it.
 template <class Of>
 void fill_pencils(const Space& space, const Pencils& grid, const Pattern& a, const Of& of,

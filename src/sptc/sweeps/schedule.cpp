@@ -109,6 +109,9 @@ Levels::Levels(const Place& place, const Pattern& a, bool is_upper, const NodeRa
   entries = count_waits(place.space, a, upper, nodes, counts.data(), of_rows.data());
   if (nodes.widest == 1 && (limits.order == Order::automatic || limits.order == Order::by_pencils))
     pencils = find_pencils(place.space, triangle(a), multiprocessors_of(place.space));
+  if (pencils && limits.order == Order::automatic &&
+      !pencils_beat_tiles(*pencils, multiprocessors_of(place.space)))
+    pencils.reset();
   if (pencils) {
     count = pencils->level(pencils->point_of(pencils->rows() - 1)) + 1;
     if (count > limit) throw TooManyLevels();

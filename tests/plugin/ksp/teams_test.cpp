@@ -46,6 +46,23 @@ TEST(Teams, GeometricMultigridKeepsItsIterates) {
   }
 }
 
+TEST(Teams, ACycleOutlivesAMatrixThatIsNotFinite) {
+  Case which{diffusion(40),
+             "-ksp_type cg -pc_type gamg -mg_levels_pc_type jacobi -pc_gamg_use_sa_esteig 0"};
+  which.solve = [](KSP ksp, Mat A, Vec b, Vec x) {
+    OwnedMat sound;
+    OK(MatDuplicate(A, MAT_COPY_VALUES, sound.out()));
+    OK(KSPSolve(ksp, b, x));
+    OK(MatShift(A, NAN));
+    OK(KSPSolve(ksp, b, x));
+    OK(MatCopy(sound, A, SAME_NONZERO_PATTERN));
+    OK(KSPSolve(ksp, b, x));
+  };
+  const Solved ours = run(MATAIJSPTC, which);
+  EXPECT_EQ(ours.reason, KSP_CONVERGED_RTOL);
+  EXPECT_GE(ours.own_solves, 2);
+}
+
 TEST(Teams, OtherPreconditionersStayWithTheirRanks) {
   for (const char* pc : {"asm", "bjacobi -sub_pc_type lu", "redundant", "sor -pc_sor_its 2"}) {
     const Case which{diffusion(13), std::string("-ksp_type gmres -pc_type ") + pc};
