@@ -108,8 +108,8 @@ PetscErrorCode print_summary() {
     PetscCall(PetscPrintf(
         PETSC_COMM_WORLD, "  sptc did nothing, %s\n",
         counts[1] > 0
-            ? "for the reasons above. To see it run all the same, add -mat_sptc_method sliced, or "
-              "for multigrid and time steps -sptc_solvers always"
+            ? "for the reasons above. Where it only expects no gain, force it by -mat_sptc_method "
+              "sliced, or for solvers and time steps -sptc_solvers always"
             : "since no matrix of its types was multiplied. Add -mat_type aijsptc, for a DM's "
               "matrices -dm_mat_type aijsptc, or for PETSc's GPU types -sptc_all"));
   }
