@@ -25,7 +25,7 @@ PetscErrorCode get_noted(KSP ksp, NotedSettings** noted) {
 }
 
 template <auto Member, class Value>
-PetscErrorCode note_setting(Function<KSP, Value> displaced, KSP ksp, Value value) {
+PetscErrorCode note_value(Function<KSP, Value> displaced, KSP ksp, Value value) {
   NotedSettings* noted = nullptr;
 
   PetscFunctionBegin;
@@ -37,7 +37,7 @@ PetscErrorCode note_setting(Function<KSP, Value> displaced, KSP ksp, Value value
 
 template <auto Member, class Value = PetscReal>
 PetscErrorCode follow_setting(KSP ksp, const char* name) {
-  return wrap_method<note_setting<Member, Value>, KSP, Value>(ksp, name);
+  return wrap_method<note_value<Member, Value>, KSP, Value>(ksp, name);
 }
 
 /// The arguments are pointers, whose types differ between versions.
