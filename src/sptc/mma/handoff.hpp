@@ -6,8 +6,10 @@
 //                               the last one leaves the counter at zero
 //   publish(address, value)     a store to global memory that other thread blocks will see
 //   poll(address)               a load that sees such stores, sooner or later
-//   count_up(word)              for the whole warp: adds one to a shared word, after its stores
-//   await_count(word, count)    for the whole warp: waits until it has reached that
+//   set_barrier(word, count)    makes a shared word a barrier whose phases take so many arrivals
+//   arrive(word, count)         for the whole warp: adds so many arrivals, after its stores
+//   await_phase(word, phase)    for the whole warp: waits for the end of this phase, which must be
+//                               the current one or the one before
 //   pause()                     for the whole warp, between two polls
 //   prefetch_near(address)      into the multiprocessor's own cache, ahead of a wait
 //
@@ -55,19 +57,47 @@ SPTC_WARP std::int32_t poll(const std::int32_t* address) {
   return value;
 }
 
-/// A multiprocessor serves a warp's accesses to shared memory in their order. A fence would also
-/// wait for the loads from global memory that are under way.
-SPTC_WARP void count_up(std::uint32_t* word) {
-  __syncwarp();
-  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(word));
-  if (lane() == 0) asm volatile("red.shared.add.u32 [%0], 1;" : : "r"(address) : "memory");
+SPTC_WARP std::uint32_t place_of_barrier(const std::uint64_t* word) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(word));
 }
 
-SPTC_WARP void await_count(const std::uint32_t* word, std::uint32_t count) {
-  while (*static_cast<const volatile std::uint32_t*>(word) < count) {
-  }
-  __syncwarp();
+SPTC_WARP void set_barrier(std::uint64_t* word, int count) {
+  asm volatile("mbarrier.init.shared.b64 [%0], %1;"
+               :
+               : "r"(place_of_barrier(word)), "r"(count)
+               : "memory");
 }
+
+SPTC_WARP void arrive(std::uint64_t* word, int count) {
+  __syncwarp();
+#if __CUDA_ARCH__ >= 900
+  if (lane() == 0 && count > 0)
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;"
+                 :
+                 : "r"(place_of_barrier(word)), "r"(count)
+                 : "memory");
+#else
+  if (lane() < count)
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" : : "r"(place_of_barrier(word)) : "memory");
+#endif
+}
+
+#if __CUDA_ARCH__ >= 900
+#define SPTC_TEST_PHASE "mbarrier.try_wait.parity.shared.b64"
+#else
+#define SPTC_TEST_PHASE "mbarrier.test_wait.parity.shared.b64"
+#endif
+
+SPTC_WARP void await_phase(const std::uint64_t* word, int phase) {
+  for (std::uint32_t has_ended = 0; has_ended == 0;) {
+    asm volatile("{ .reg .pred p; " SPTC_TEST_PHASE " p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                 : "=r"(has_ended)
+                 : "r"(place_of_barrier(word)), "r"(phase & 1)
+                 : "memory");
+  }
+}
+
+#undef SPTC_TEST_PHASE
 
 SPTC_WARP void pause() {}
 
@@ -102,13 +132,29 @@ T poll(const T* address) {
 
 inline void prefetch_near(const void* /*address*/) {}
 
-inline void count_up(std::uint32_t* word) {
-  sync_warp();
-  if (lane() == 0) ++*word;
+struct Barrier {
+  std::int16_t count;
+  std::int16_t missing;
+  std::int32_t phase;
+};
+
+inline void set_barrier(std::uint64_t* word, int count) {
+  const auto arrivals = static_cast<std::int16_t>(count);
+  *word = bit_cast<std::uint64_t>(Barrier{arrivals, arrivals, 0});
 }
 
-inline void await_count(const std::uint32_t* word, std::uint32_t count) {
-  while (ballot(*word < count) != 0) pause();
+inline void arrive(std::uint64_t* word, int count) {
+  sync_warp();
+  if (lane() != 0) return;
+  auto barrier = bit_cast<Barrier>(*word);
+  barrier.missing = static_cast<std::int16_t>(barrier.missing - count);
+  if (barrier.missing == 0) barrier = {barrier.count, barrier.count, barrier.phase + 1};
+  *word = bit_cast<std::uint64_t>(barrier);
+}
+
+/// Like the GPU, it knows only whether a phase is odd.
+inline void await_phase(const std::uint64_t* word, int phase) {
+  while (ballot((bit_cast<Barrier>(*word).phase - phase) % 2 == 0) != 0) pause();
 }
 
 }  // namespace sptc::detail::mma::emulated

@@ -6,15 +6,12 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
-/// For all the threads of a block, through the first two shared words. The second is zeroed.
+/// For all the threads of a block, through the first shared word.
 SPTC_WARP std::uint32_t ticket_of_block(std::uint32_t* counter, void* shared) {
-  auto* words = static_cast<std::uint32_t*>(shared);
-  if (warp::thread() == 0) {
-    words[0] = warp::draw_ticket(counter);
-    words[1] = 0;
-  }
+  auto* word = static_cast<std::uint32_t*>(shared);
+  if (warp::thread() == 0) *word = warp::draw_ticket(counter);
   warp::sync_block();
-  return words[0];
+  return *word;
 }
 
 /// Calls `body` with a value of the type in which they are stored.

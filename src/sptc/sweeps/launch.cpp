@@ -127,7 +127,7 @@ struct SubstitutionKernel {
     }
   }
 
-  static SPTC_WARP double near_sum(const Entries& entries, const volatile double* ring) {
+  static SPTC_WARP double near_sum(const Entries& entries, const double* ring) {
     Array<double, batch> x{};
     SPTC_UNROLL
     for (int k = 0; k < batch; ++k) x[k] = entries.indices[k] >= 0 ? ring[entries.indices[k]] : 0;
@@ -139,12 +139,12 @@ struct SubstitutionKernel {
            (entries.values[2] * x[2] + entries.values[3] * x[3]);
   }
 
-  SPTC_WARP void solve(const sweeps::Slice& slice, std::uint32_t* done,
-                       volatile double* ring) const {
+  SPTC_WARP void solve(const sweeps::Slice& slice, std::uint64_t* barriers, double* ring) const {
     const int lane = warp::lane();
     const int steps = slice.far_steps + slice.near_steps;
     const bool stores = lane < slice.lanes() && (lane & ((1 << slice.lane_bits) - 1)) == 0;
     const int place = slice.first_row + (lane >> slice.lane_bits);
+    std::uint64_t* own_barrier = barriers + slice.group % sweeps::barriers_of_tile;
     const std::int32_t row = stores ? warp::load(task.rows + place) : 0;
     const Entries far = entries_of(slice, 0, slice.far_steps);
     const Entries near = entries_of(slice, slice.far_steps, steps);
@@ -155,13 +155,15 @@ struct SubstitutionKernel {
       sum += far_sum(entries_of(slice, step, slice.far_steps));
     sum = task.factor * b - sum;
 
-    warp::await_count(done, slice.awaited);
+    if (const int before = slice.group - 1; before >= 0)
+      warp::await_phase(barriers + before % sweeps::barriers_of_tile,
+                        before / sweeps::barriers_of_tile);
     sum -= near_sum(near, ring);
     for (int step = slice.far_steps + batch; step < steps; step += batch)
       sum -= near_sum(entries_of(slice, step, steps), ring);
     for (int bit = 0; bit < slice.lane_bits; ++bit) sum += warp::shuffle(sum, lane ^ 1 << bit);
     if (stores) ring[place % sweeps::ring_size] = sum;
-    warp::count_up(done);
+    warp::arrive(own_barrier, slice.arrivals);
     if (stores) warp::publish(task.x + row, sweeps::as_result(sum));
   }
 
@@ -176,6 +178,9 @@ struct SubstitutionKernel {
   }
 
   SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
+    std::uint64_t* barriers = static_cast<std::uint64_t*>(shared) + 1;
+    if (warp::thread() < sweeps::barriers_of_tile)
+      warp::set_barrier(barriers + warp::thread(), sweeps::warps_of_tile);
     const std::uint32_t tile = ticket_of_block(task.ticket, shared);
     const auto end = static_cast<std::uint32_t>(task.first_slices[tile + 1]);
     auto next =
@@ -186,8 +191,8 @@ struct SubstitutionKernel {
       for (int k = 0; k < slice_words; ++k) words[k] = warp::shuffle(word, k);
       next += sweeps::warps_of_tile;
       word = word_of(next, end);
-      solve(bit_cast<sweeps::Slice>(words), static_cast<std::uint32_t*>(shared) + 1,
-            static_cast<double*>(shared) + 1);
+      solve(bit_cast<sweeps::Slice>(words), barriers,
+            static_cast<double*>(shared) + 1 + sweeps::barriers_of_tile);
     }
   }
 };
@@ -285,7 +290,8 @@ void run_sweep_task(void* stream, const sweeps::Levelling& task) {
 void run_sweep_task(void* stream, const sweeps::Substitution& task) {
   if (task.tiles == 0) return;
   with_stored_type(task.values, [&](auto stored) {
-    warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles), 8 * (1 + sweeps::ring_size),
+    warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles),
+                        8 * (1 + sweeps::barriers_of_tile + sweeps::ring_size),
                         SubstitutionKernel<decltype(stored)>{task});
   });
 }

@@ -47,13 +47,16 @@ struct Levelling {
 struct alignas(16) Slice {
   std::int64_t first_entry;
   std::int32_t first_row;  ///< in the order of the sweep
-  /// How many of the tile's slices must be done before this one.
-  std::int32_t awaited;
+  /// In its tile. It waits for the group before; in the order by levels, all are zero.
+  std::int32_t group;
   /// First come the entries whose unknowns are polled, by column, and then those that are in the
   /// tile's ring, by their place there.
   std::int32_t far_steps;
   std::int32_t near_steps;
-  std::int32_t rows;
+  std::int16_t rows;
+  /// At its group's barrier, which expects one for each warp. A warp arrives with its last slice
+  /// of the group, and the group's last slice also stands for the warps that have none.
+  std::int16_t arrivals;
   std::int32_t lane_bits;
 
   SPTC_HOST_DEVICE int lanes() const { return rows << lane_bits; }
@@ -67,6 +70,8 @@ struct alignas(16) Slice {
 /// A tile keeps its latest unknowns in shared memory.
 constexpr int ring_size = 4096;
 constexpr int warps_of_tile = 32;
+/// Groups take them in turn. No warp is more groups ahead of another than there are warps.
+constexpr int barriers_of_tile = 2 * warps_of_tile;
 
 constexpr int value_codes = 256;
 

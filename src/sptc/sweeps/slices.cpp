@@ -90,9 +90,17 @@ void cut_slices(const Space& space, const Places& places, Layout& layout) {
         if (slices_before[place + 1] == slices_before[place]) return;
         Slice slice{};
         slice.first_row = static_cast<std::int32_t>(place);
-        if (has_rings)
-          slice.awaited = static_cast<std::int32_t>(slices_before[places.group_start(place)] -
-                                                    slices_before[places.tile_start(place)]);
+        if (has_rings) {
+          const std::int64_t groups = places.groups_before[place + 1];
+          const std::int64_t end = slices_before[places.group_starts[groups]];
+          const std::int64_t idle =
+              warps_of_tile - (end - slices_before[places.group_start(place)]);
+          const std::int64_t later = end - slices_before[place + 1];
+          slice.group = static_cast<std::int32_t>(groups - 1 -
+                                                  places.groups_before[places.tile_start(place)]);
+          slice.arrivals =
+              static_cast<std::int16_t>(later == 0 && idle > 0 ? 1 + idle : later < warps_of_tile);
+        }
         slices[slices_before[place]] = slice;
       });
   for_each(
@@ -104,7 +112,7 @@ void cut_slices(const Space& space, const Places& places, Layout& layout) {
         Kokkos::atomic_fetch_max(&slice.far_steps, counts[0]);
         Kokkos::atomic_fetch_max(&slice.near_steps, counts[1]);
         if (place + 1 == count || slice_of[place + 1] != slice_of[place])
-          slice.rows = static_cast<std::int32_t>(place + 1 - slice.first_row);
+          slice.rows = static_cast<std::int16_t>(place + 1 - slice.first_row);
       });
 }
 
