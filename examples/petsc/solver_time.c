@@ -10,7 +10,7 @@
 
 static KSP solving;
 static int set_ups_running, counts, failures;
-static long iterations;
+static long all_iterations;
 static double total;
 
 /* Starts or stops the clock, and returns whether it was running. */
@@ -59,13 +59,13 @@ PetscErrorCode KSPSolve(KSP ksp, Vec b, Vec x) {
   solving = NULL;
   PetscCall(KSPGetIterationNumber(ksp, &count));
   PetscCall(KSPGetConvergedReason(ksp, &reason));
-  iterations += count;
+  all_iterations += count;
   failures += reason < 0;
   PetscFunctionReturn(0);
 }
 
 PetscErrorCode PetscFinalize(void) {
   if (failures == 0)
-    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "solver time,%ld,%.3f\n", iterations, total));
+    PetscCall(PetscPrintf(PETSC_COMM_WORLD, "solver time,%ld,%.3f\n", all_iterations, total));
   return IN_PETSC(PetscFinalize)();
 }

@@ -1,5 +1,7 @@
 #include "ksp/equations.hpp"
 
+#include <petsc/private/kspimpl.h>
+#include <petsc/private/pcmgimpl.h>
 #include <petsc/private/vecimpl.h>
 
 #include <sptc/multigrid/diagonal.hpp>
@@ -42,6 +44,28 @@ bool is_self_contained(PC pc) {
     return effects.empty() && std::string_view(object(solver)->type_name) == KSPPREONLY &&
            is_self_contained(solver->pc);
   });
+}
+
+/// Collective. Whether a multiple of a vector gives that multiple of its result, and nothing that
+/// tests or watches the levels can tell the two apart.
+PetscErrorCode ignores_scale(PC pc, bool* does) {
+  PetscFunctionBegin;
+  PetscCall(is_linear(pc, does));
+  if (!is_multigrid(pc)) PetscFunctionReturn(PETSC_SUCCESS);
+  const PC_MG& mg = *static_cast<PC_MG*>(pc->data);
+  *does = true;
+  for (PetscInt level = 0; level < mg.nlevels; ++level) {
+    for (KSP solver : {mg.levels[level]->smoothd, mg.levels[level]->smoothu}) {
+      bool linear = false;
+      std::string effects;
+      if (solver == nullptr) continue;
+      PetscCall(is_linear(solver->pc, &linear));
+      PetscCall(find_side_effects(solver, &effects));
+      *does = *does && linear && effects.empty() && solver->normtype == KSP_NORM_NONE;
+    }
+  }
+  PetscCall(on_all_ranks(pc, does));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 }  // namespace
@@ -89,7 +113,7 @@ PetscErrorCode Equations::open(const std::function<PetscErrorCode()>& body) {
   PetscFunctionBegin;
   PetscCall(PetscLogIsActive(&is_logged));
   if (is_left_) PetscCall(MatGetNullSpace(A_, &null_space_));
-  PetscCall(is_own_preconditioner(pc_, &is_homogeneous));
+  PetscCall(ignores_scale(pc_, &is_homogeneous));
   rows = A_->rmap->n;
   is_distributed = A_->rmap->size > 1;
   // Replayed launches would be missing from the counts.

@@ -151,6 +151,14 @@ TEST(Methods, WhatSptcLacksIsLeftToPetsc) {
   }
 }
 
+TEST(Methods, AnAbsoluteToleranceInsideTheCycleMeetsVectorsOfUnitLength) {
+  const std::string cycle =
+      "-pc_type mg -pc_mg_levels 1 -mg_levels_ksp_type cg -mg_levels_pc_type jacobi "
+      "-mg_levels_ksp_norm_type unpreconditioned -mg_levels_ksp_convergence_test default "
+      "-mg_levels_ksp_max_it 50 -mg_levels_ksp_atol 0.1 -ksp_rtol 1e-6";
+  EXPECT_GT(expect_own_and_same({diffusion(12), "-ksp_type fgmres " + cycle}).iterations, 3);
+}
+
 TEST(Watchers, AMonitorSeesEachIterate) {
   for (const std::string& method : methods) {
     std::vector<Solved> seen;
