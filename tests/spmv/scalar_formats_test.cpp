@@ -82,6 +82,11 @@ std::string runner_name(const testing::TestParamInfo<Runner>& info) {
 INSTANTIATE_TEST_SUITE_P(On, ScalarFormats,
                          testing::Values(Runner::cpu, Runner::emulator, Runner::gpu), runner_name);
 
+TEST_P(ScalarFormats, AddUpLongRowsOfASmallMatrixInProductAfterProduct) {
+  const Matrix A = with_lengths({3, 9000, 0, 2500, 40, 40000}, 50000);
+  EXPECT_EQ(run(Method::sliced, {A, A, A}).refreshes, 2);
+}
+
 TEST_P(ScalarFormats, RowsOfAThreadShareTheTableIfTheirClassesAgree) {
   for (const int period : {1, 3, 7}) {
     for (const int width : {301, 2}) {
