@@ -105,7 +105,7 @@ PetscErrorCode Equations::find_diagonal(bool* is_constant, double* constant) con
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode Equations::open(const std::function<PetscErrorCode()>& body) {
+PetscErrorCode Equations::open(bool is_watched, const std::function<PetscErrorCode()>& body) {
   PetscBool is_logged = PETSC_FALSE;
   bool is_constant = true;
   double constant = 1;
@@ -116,6 +116,8 @@ PetscErrorCode Equations::open(const std::function<PetscErrorCode()>& body) {
   PetscCall(ignores_scale(pc_, &is_homogeneous));
   rows = A_->rmap->n;
   is_distributed = A_->rmap->size > 1;
+  is_watched_ = is_watched;
+  PetscCall(on_any_rank(pc_, &is_watched_));
   // Replayed launches would be missing from the counts.
   may_replay =
       is_logged == PETSC_FALSE && !summary_is_wanted() && (is_aijsptc(A_) || is_resident(A_));
@@ -166,8 +168,13 @@ std::int64_t Equations::multiply(const detail::Space& space, const double* x, do
 }
 
 void Equations::precondition(const detail::Space& space, const double* r, double* z) {
+  const bool is_unchanged = !std::exchange(may_have_changed_, is_watched_) && is_distributed;
+  Takeover* own = nullptr;
+  throw_if_failed(find_takeover(pc_, &own));
   throw_if_failed(lend(space, r, z, [&](Vec from, Vec to) {
-    const PetscErrorCode status = PCApply(pc_, from, to);
+    const auto apply = [&] { return PCApply(pc_, from, to); };
+    const PetscErrorCode status =
+        own == nullptr ? apply() : with_value(own->is_unchanged, is_unchanged, apply);
     return status != PETSC_SUCCESS || null_space_ == nullptr ? status
                                                              : MatNullSpaceRemove(null_space_, to);
   }));

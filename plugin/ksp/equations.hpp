@@ -23,8 +23,9 @@ class Equations final : public krylov::System {
   Equations(Mat A, PC pc, bool is_left, bool on_gpu, LendingVectors& vectors)
       : A_(A), pc_(pc), is_left_(is_left), on_gpu_(on_gpu), vectors_(vectors) {}
 
-  /// Collective. Runs the body with everything in place.
-  PetscErrorCode open(const std::function<PetscErrorCode()>& body);
+  /// Collective. Runs the body with everything in place. If the solve `is_watched`, the program's
+  /// code runs between its iterations.
+  PetscErrorCode open(bool is_watched, const std::function<PetscErrorCode()>& body);
 
   std::int64_t multiply(const detail::Space& space, const double* x, double* y,
                         double* parts) override;
@@ -44,6 +45,9 @@ class Equations final : public krylov::System {
   LendingVectors& vectors_;
   MatNullSpace null_space_ = nullptr;
   std::int64_t waits_ = 0;
+  /// Whether the ranks must ask each other, before the next application, if the cycle has changed.
+  bool may_have_changed_ = true;
+  bool is_watched_ = true;
 };
 
 }  // namespace sptc::plugin

@@ -33,9 +33,11 @@ Progress::Progress(KSP ksp, const Team& team, const krylov::Settings& settings, 
       show_(team, [this](const TeamCall::Arguments& at) { return show_here(at[0], at[1]); }),
       test_(team, [this](const TeamCall::Arguments& at) { return test_here(at[0], at[1]); }) {}
 
-bool Progress::has_own_test() const {
-  return ksp_->converged != KSPConvergedDefault && ksp_->converged != KSPConvergedSkip;
+bool has_own_test(KSP ksp) {
+  return ksp->converged != KSPConvergedDefault && ksp->converged != KSPConvergedSkip;
 }
+
+bool is_watched(KSP ksp) { return ksp->numbermonitors > 0 || has_own_test(ksp); }
 
 /// Chebyshev's iteration counts a step before it tests the last one's residual.
 void Progress::set_position(double iterations, double norm) const {
@@ -68,7 +70,7 @@ PetscErrorCode Progress::test_here(double iterations, double norm) const {
     PetscFunctionReturn(PETSC_SUCCESS);
   if (is_chebyshev_ && number > 0 && !std::isfinite(norm))
     PetscFunctionReturn(end_without_number(ksp_, norm));
-  PetscCall(has_own_test() ? around_(test, true) : test());
+  PetscCall(has_own_test(ksp_) ? around_(test, true) : test());
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -83,7 +85,7 @@ bool Progress::stops(std::int64_t iterations, double norm) {
 }
 
 krylov::Window Progress::window() const {
-  if (ksp_->numbermonitors > 0 || has_own_test()) return {};
+  if (is_watched(ksp_)) return {};
   if (ksp_->converged == KSPConvergedSkip || settings_.norm == krylov::Norm::none)
     return {-1, HUGE_VAL};
   return {static_cast<double>(ksp_->ttol), static_cast<double>(ksp_->divtol * ksp_->rnorm0)};

@@ -6,6 +6,10 @@
 
 namespace sptc::plugin {
 
+bool has_own_test(KSP ksp);
+/// Whether it calls the program's code in each iteration.
+bool is_watched(KSP ksp);
+
 /// Made on all ranks; the iteration calls it on the leaders.
 class Progress final : public krylov::Observer {
  public:
@@ -24,7 +28,6 @@ class Progress final : public krylov::Observer {
   void set_position(double iterations, double norm) const;
   PetscErrorCode show_here(double iterations, double norm) const;
   PetscErrorCode test_here(double iterations, double norm) const;
-  bool has_own_test() const;
 
   KSP ksp_;
   krylov::Settings settings_;

@@ -70,7 +70,7 @@ PetscErrorCode OwnSolver::iterate(KSP ksp, krylov::Observer& observer, krylov::O
     const detail::PoolScope scope(space_of(on_gpu));
     work_ = {};
   };
-  return equations.open([&] {
+  return equations.open(is_watched(ksp), [&] {
     return with_array(on_gpu, b_, Access::read, [&](PetscScalar* b) {
       return with_array(on_gpu, x_, settings_.from_zero ? Access::write : Access::update,
                         [&](PetscScalar* x) {

@@ -53,7 +53,8 @@ PetscErrorCode run_cycle(PC pc, Takeover& own, const Fused& fused, const ByPetsc
   const auto is_fused = [&] { return own.cycle.is_fused() && !own.narrowing.is_suspended; };
   const auto run = [&] {
     PetscFunctionBegin;
-    if (!own.narrowing.is_suspended) PetscCall(follow_cycle(pc, own));
+    if (!own.narrowing.is_suspended && !(own.is_unchanged && is_fused()))
+      PetscCall(follow_cycle(pc, own));
     PetscCall(summarised(
         Stage::cycle, [&] { return is_fused() ? fused() : by_petsc(); },
         [&] {

@@ -13,6 +13,8 @@ struct Takeover {
   /// By -pc_type sptc.
   bool is_switched_on = false;
   bool fuses = true;
+  /// While none of the program's code has run since the last application.
+  bool is_unchanged = false;
   Narrowing narrowing;
   ChebyshevPolynomial polynomial;
   FusedCycle cycle;

@@ -159,6 +159,22 @@ TEST(Methods, AnAbsoluteToleranceInsideTheCycleMeetsVectorsOfUnitLength) {
   EXPECT_GT(expect_own_and_same({diffusion(12), "-ksp_type fgmres " + cycle}).iterations, 3);
 }
 
+TEST(Methods, ACycleAddsNoReductionToTheTwoOfGmres) {
+  const auto reductions = [](const std::string& iterations) {
+    const PetscLogDouble before = petsc_allreduce_ct;
+    const Solved ours = run(
+        MATAIJSPTC,
+        {diffusion(30),
+         "-ksp_type gmres -ksp_rtol 1e-14 -pc_type gamg -mg_levels_pc_type jacobi -ksp_max_it " +
+             iterations});
+    EXPECT_GE(ours.own_solves, 1);
+    EXPECT_EQ(ours.reason, KSP_DIVERGED_ITS);
+    return petsc_allreduce_ct - before;
+  };
+  const PetscLogDouble of_five = reductions("5");
+  EXPECT_LE(reductions("8") - of_five, 2 * 3);
+}
+
 TEST(Watchers, AMonitorSeesEachIterate) {
   for (const std::string& method : methods) {
     std::vector<Solved> seen;
