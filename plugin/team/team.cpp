@@ -13,6 +13,8 @@ namespace {
 struct Teams {
   std::optional<Team> of_world;
   std::unique_ptr<SharedMemory> scratch;
+  /// The bytes of it that every team is known to have.
+  std::int64_t least_scratch = -1;
   std::map<std::int64_t, const TeamCall*> calls;
   std::int64_t calls_made = 0;
 };
@@ -28,6 +30,7 @@ PetscErrorCode dissolve_teams() {
 
   PetscFunctionBegin;
   teams().scratch.reset();
+  teams().least_scratch = -1;
   PetscCallMPI(MPI_Comm_free(&team.members));
   if (team.leads()) PetscCallMPI(MPI_Comm_free(&team.leaders));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -193,6 +196,18 @@ PetscErrorCode Team::scratch(std::int64_t bytes, char** memory) const {
   // This also waits for those who still read it.
   PetscCall(agree(&obstacle));
   *memory = obstacle.empty() ? kept->data() : nullptr;
+  if (*memory == nullptr) teams().least_scratch = -1;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode Team::equal_scratch(std::int64_t bytes, char** memory) const {
+  PetscFunctionBegin;
+  if (bytes > teams().least_scratch) {
+    teams().least_scratch = bytes;
+    PetscFunctionReturn(scratch(bytes, memory));
+  }
+  PetscCall(meet());
+  *memory = teams().scratch->data();
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

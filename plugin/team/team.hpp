@@ -55,6 +55,8 @@ class Team {
   PetscErrorCode agree(std::string* obstacle) const;
   /// Shared memory that stays valid until the next such call; null on all ranks if one has no room.
   PetscErrorCode scratch(std::int64_t bytes, char** memory) const;
+  /// Likewise, if all teams ask for as much. Once they have it, they need not ask each other again.
+  PetscErrorCode equal_scratch(std::int64_t bytes, char** memory) const;
 
   MPI_Comm all;
   MPI_Comm members;  ///< the leader is the first

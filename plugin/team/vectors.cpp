@@ -52,11 +52,15 @@ PetscErrorCode copy_within_rank(Vec from, Vec to) {
 }
 
 PetscErrorCode exchange_with_leader(const Team& team, Vec v, Vec stand_in, bool to_leader) {
+  constexpr PetscInt longest_coarse_vector = 1 << 18;
+  constexpr std::int64_t size = sizeof(PetscScalar);
   const TeamNumbering numbering(team, v->map);
   char* memory = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(team.scratch(numbering.count * std::int64_t{sizeof(PetscScalar)}, &memory));
+  // A cycle hands over the vectors of its coarsest level in every iteration.
+  PetscCall(v->map->N <= longest_coarse_vector ? team.equal_scratch(v->map->N * size, &memory)
+                                               : team.scratch(numbering.count * size, &memory));
   PetscCheck(memory != nullptr, team.all, PETSC_ERR_MEM, "sptc: %s", lack_of_shared_memory);
   auto* all = reinterpret_cast<PetscScalar*>(memory);
   const auto by_leader = [&] {
