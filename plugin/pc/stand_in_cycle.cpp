@@ -27,6 +27,8 @@ PetscErrorCode read_smoother(const Team& team, SmootherProbe& probe, SmootherMod
                              std::string* obstacle) {
   PetscFunctionBegin;
   PetscCall(KSPSetUp(model.original));
+  // Under a reused cycle, PETSc leaves this to the smoother's first application.
+  PetscCall(PCSetUp(model.original->pc));
   PetscCall(KSPSetUpOnBlocks(model.original));
   PetscCall(find_obstacle(model.original, obstacle));
   if (obstacle->empty() && (model.original->pc_side != PC_LEFT || model.original->max_it < 1))

@@ -110,8 +110,8 @@ PetscErrorCode print_summary() {
         counts[1] > 0
             ? "for the reasons above. Where it only expects no gain, force it by -mat_sptc_method "
               "sliced, or for solvers and time steps -sptc_solvers always"
-            : "since no matrix of its types was multiplied. Add -mat_type aijsptc, for a DM's "
-              "matrices -dm_mat_type aijsptc, or for PETSc's GPU types -sptc_all"));
+            : "since no matrix of its types was multiplied. If others were, add -mat_type aijsptc, "
+              "for a DM's matrices -dm_mat_type aijsptc, or for PETSc's GPU types -sptc_all"));
   }
   PetscCall(PetscPrintf(PETSC_COMM_WORLD,
                         "  all ranks: %" PetscInt64_FMT

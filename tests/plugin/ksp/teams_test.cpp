@@ -46,6 +46,22 @@ TEST(Teams, GeometricMultigridKeepsItsIterates) {
   }
 }
 
+TEST(Teams, AReusedCycleSmoothsWithTheNewDiagonal) {
+  const auto residual = [](const char* type, const std::string& more) {
+    Equation equation;
+    equation.type = type;
+    Problem problem(equation, "-pc_type mg -pc_mg_levels 3 -ksp_max_it 2" + more);
+    problem.solve();
+    OK(KSPSetReusePreconditioner(problem.ksp, PETSC_TRUE));
+    OK(MatShift(problem.matrix(), 0.5));
+    return problem.solve().residual;
+  };
+  const double expected = residual(MATAIJ, " -sptc_solvers never");
+  const int before = count_of_event("SptcHandOver");
+  EXPECT_NEAR(residual(MATAIJSPTC, ""), expected, 1e-6 * expected);
+  EXPECT_GT(count_of_event("SptcHandOver"), before);
+}
+
 TEST(Teams, ACycleOutlivesAMatrixThatIsNotFinite) {
   Case which{diffusion(40),
              "-ksp_type cg -pc_type gamg -mg_levels_pc_type jacobi -pc_gamg_use_sa_esteig 0"};
