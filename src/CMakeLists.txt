@@ -50,6 +50,7 @@ add_library(sptc_plain OBJECT
   sptc/stencil/fusion.cpp
   sptc/stencil/march/tiling.cpp
   sptc/stencil/matrix/entries.cpp
+  sptc/stencil/matrix/host.cpp
   sptc/stencil/matrix/piecewise.cpp
   sptc/stencil/matrix/product.cpp
   sptc/stencil/matrix/table.cpp

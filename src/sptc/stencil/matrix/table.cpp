@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <sptc/mma/dispatch.hpp>
+#include <sptc/stencil/matrix/host.hpp>
 
 namespace sptc::detail::stencil {
 namespace {
@@ -28,23 +29,6 @@ std::size_t share_blocks(std::vector<Entry>& terms, Blocks& shared) {
     shared = blocks;
   }
   return best;
-}
-
-template <class T>
-void run_on_host(const Executor& executor, const RowSweep& sweep) {
-  constexpr std::int64_t task = 8192;
-  const grid::Shell& points = sweep.points;
-  executor.for_each(divide_up(points.count(), task), [&](std::int64_t number) {
-    const RowSweep own = sweep;
-    const std::int64_t end = std::min((number + 1) * task, points.count());
-    for (std::int64_t i = number * task; i < end;) {
-      Point p = points.point(i);
-      const int row_end = points.slabs[points.slab_of(p)].end[0];
-      for (; p[0] < row_end && i < end; ++p[0], ++i) {
-        for (int field = 0; field < own.table.fields; ++field) own.make<T>(i, p, field);
-      }
-    }
-  });
 }
 
 }  // namespace
@@ -101,8 +85,7 @@ void run(const Executor& executor, const RowSweep& sweep) {
   if (sweep.points.count() == 0) return;
   if (executor.gpu || executor.emulates)
     return SPTC_KERNEL("stencil::rows", run_row_sweep)(executor.stream, sweep);
-  (sweep.table.storage == Storage::fp64 ? run_on_host<double> : run_on_host<float>)(executor,
-                                                                                    sweep);
+  run_on_host(executor, sweep);
 }
 
 }  // namespace sptc::detail::stencil
