@@ -1,7 +1,6 @@
 #include "ksp/equations.hpp"
 
 #include <petsc/private/kspimpl.h>
-#include <petsc/private/pcmgimpl.h>
 #include <petsc/private/vecimpl.h>
 
 #include <sptc/multigrid/diagonal.hpp>
@@ -10,7 +9,6 @@
 #include "aij/block_product.hpp"
 #include "aij/resident.hpp"
 #include "pc/exceptions.hpp"
-#include "pc/takeover.hpp"
 #include "petsc/ranks.hpp"
 #include "report/summary.hpp"
 #include "vec/algebra.hpp"
@@ -49,13 +47,14 @@ bool is_self_contained(PC pc) {
 /// Collective. Whether a multiple of a vector gives that multiple of its result, and nothing that
 /// tests or watches the levels can tell the two apart.
 PetscErrorCode ignores_scale(PC pc, bool* does) {
+  Hierarchy hierarchy;
+
   PetscFunctionBegin;
-  PetscCall(is_linear(pc, does));
-  if (!is_multigrid(pc)) PetscFunctionReturn(PETSC_SUCCESS);
-  const PC_MG& mg = *static_cast<PC_MG*>(pc->data);
+  if (!is_multigrid(pc)) PetscFunctionReturn(is_linear(pc, does));
+  PetscCall(hierarchy.read(pc));
   *does = true;
-  for (PetscInt level = 0; level < mg.nlevels; ++level) {
-    for (KSP solver : {mg.levels[level]->smoothd, mg.levels[level]->smoothu}) {
+  for (const PetscLevel& level : hierarchy.levels) {
+    for (KSP solver : {level.down, level.up != level.down ? level.up : nullptr}) {
       bool linear = false;
       std::string effects;
       if (solver == nullptr) continue;
@@ -116,8 +115,8 @@ PetscErrorCode Equations::open(bool is_watched, const std::function<PetscErrorCo
   PetscCall(ignores_scale(pc_, &is_homogeneous));
   rows = A_->rmap->n;
   is_distributed = A_->rmap->size > 1;
-  is_watched_ = is_watched;
-  PetscCall(on_any_rank(pc_, &is_watched_));
+  PetscCall(on_any_rank(pc_, &is_watched));
+  if (is_distributed && !is_watched) PetscCall(find_takeover(pc_, &unwatched_));
   // Replayed launches would be missing from the counts.
   may_replay =
       is_logged == PETSC_FALSE && !summary_is_wanted() && (is_aijsptc(A_) || is_resident(A_));
@@ -168,13 +167,12 @@ std::int64_t Equations::multiply(const detail::Space& space, const double* x, do
 }
 
 void Equations::precondition(const detail::Space& space, const double* r, double* z) {
-  const bool is_unchanged = !std::exchange(may_have_changed_, is_watched_) && is_distributed;
-  Takeover* own = nullptr;
-  throw_if_failed(find_takeover(pc_, &own));
   throw_if_failed(lend(space, r, z, [&](Vec from, Vec to) {
     const auto apply = [&] { return PCApply(pc_, from, to); };
     const PetscErrorCode status =
-        own == nullptr ? apply() : with_value(own->is_unchanged, is_unchanged, apply);
+        unwatched_ == nullptr
+            ? apply()
+            : with_value(unwatched_->is_unchanged, std::exchange(has_preconditioned_, true), apply);
     return status != PETSC_SUCCESS || null_space_ == nullptr ? status
                                                              : MatNullSpaceRemove(null_space_, to);
   }));

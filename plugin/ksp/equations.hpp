@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ksp/settings.hpp"
+#include "pc/takeover.hpp"
 #include "pc/vectors.hpp"
 
 namespace sptc::plugin {
@@ -45,9 +46,9 @@ class Equations final : public krylov::System {
   LendingVectors& vectors_;
   MatNullSpace null_space_ = nullptr;
   std::int64_t waits_ = 0;
-  /// Whether the ranks must ask each other, before the next application, if the cycle has changed.
-  bool may_have_changed_ = true;
-  bool is_watched_ = true;
+  /// The preconditioner's, if several ranks need ask each other only once whether it has changed.
+  Takeover* unwatched_ = nullptr;
+  bool has_preconditioned_ = false;
 };
 
 }  // namespace sptc::plugin

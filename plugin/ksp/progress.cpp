@@ -14,6 +14,10 @@ bool has_other_monitors(KSP ksp) {
   });
 }
 
+bool has_own_test(KSP ksp) {
+  return ksp->converged != KSPConvergedDefault && ksp->converged != KSPConvergedSkip;
+}
+
 PetscErrorCode end_without_number(KSP ksp, PetscReal norm) {
   const PetscScalar product = NAN;
 
@@ -32,10 +36,6 @@ Progress::Progress(KSP ksp, const Team& team, const krylov::Settings& settings, 
       around_(std::move(around)),
       show_(team, [this](const TeamCall::Arguments& at) { return show_here(at[0], at[1]); }),
       test_(team, [this](const TeamCall::Arguments& at) { return test_here(at[0], at[1]); }) {}
-
-bool has_own_test(KSP ksp) {
-  return ksp->converged != KSPConvergedDefault && ksp->converged != KSPConvergedSkip;
-}
 
 bool is_watched(KSP ksp) { return ksp->numbermonitors > 0 || has_own_test(ksp); }
 

@@ -6,7 +6,6 @@
 
 namespace sptc::plugin {
 
-bool has_own_test(KSP ksp);
 /// Whether it calls the program's code in each iteration.
 bool is_watched(KSP ksp);
 

@@ -105,6 +105,11 @@ SPTC_WARP void store_once(void* address, const V& value) {
   __stcs(static_cast<uint4*>(address), bit_cast<uint4>(value));
 }
 
+/// As the instructions for shared memory take it.
+SPTC_WARP std::uint32_t shared_address(const void* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
 /// Starts to bring the 128 bytes around an address into L2.
 SPTC_WARP void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" : : "l"(address));

@@ -39,13 +39,13 @@ SPTC_WARP V reread(const V* from) {
   uint4 w;
   asm volatile("ld.volatile.shared.v4.u32 {%0,%1,%2,%3}, [%4];"
                : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
-               : "r"(static_cast<std::uint32_t>(__cvta_generic_to_shared(from))));
+               : "r"(shared_address(from)));
   return bit_cast<V>(w);
 }
 
 template <int Bytes>
 SPTC_WARP void copy_async(void* to, const void* from) {
-  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(to));
+  const auto address = shared_address(to);
   if constexpr (Bytes == 16) {
     asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16;" : : "r"(address), "l"(from));
   } else {
@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks)
     run_blocks(const __grid_constant__ Kernel kernel) {
   extern __shared__ uint4 shared[];
   // On sm_90 the address comes from a slow register, which the compiler would read at every use.
-  const auto address = shuffle(static_cast<std::uint32_t>(__cvta_generic_to_shared(shared)), 0);
+  const auto address = shuffle(shared_address(shared), 0);
   kernel(blockIdx.x, __cvta_shared_to_generic(address));
 }
 

@@ -17,7 +17,7 @@ namespace sptc::detail::mma::gpu {
 
 /// For one lane. Unlike atomicAdd, it does not make the compiler look for other active lanes.
 SPTC_WARP std::uint32_t draw(std::uint32_t* shared_counter, std::uint32_t count) {
-  const auto address = static_cast<std::uint32_t>(__cvta_generic_to_shared(shared_counter));
+  const auto address = shared_address(shared_counter);
   std::uint32_t first;
   asm volatile("atom.shared.add.u32 %0, [%1], %2;" : "=r"(first) : "r"(address), "r"(count));
   return first;

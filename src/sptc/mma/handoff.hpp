@@ -57,14 +57,10 @@ SPTC_WARP std::int32_t poll(const std::int32_t* address) {
   return value;
 }
 
-SPTC_WARP std::uint32_t place_of_barrier(const std::uint64_t* word) {
-  return static_cast<std::uint32_t>(__cvta_generic_to_shared(word));
-}
-
 SPTC_WARP void set_barrier(std::uint64_t* word, int count) {
   asm volatile("mbarrier.init.shared.b64 [%0], %1;"
                :
-               : "r"(place_of_barrier(word)), "r"(count)
+               : "r"(shared_address(word)), "r"(count)
                : "memory");
 }
 
@@ -74,11 +70,11 @@ SPTC_WARP void arrive(std::uint64_t* word, int count) {
   if (lane() == 0 && count > 0)
     asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;"
                  :
-                 : "r"(place_of_barrier(word)), "r"(count)
+                 : "r"(shared_address(word)), "r"(count)
                  : "memory");
 #else
   if (lane() < count)
-    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" : : "r"(place_of_barrier(word)) : "memory");
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" : : "r"(shared_address(word)) : "memory");
 #endif
 }
 
@@ -92,7 +88,7 @@ SPTC_WARP void await_phase(const std::uint64_t* word, int phase) {
   for (std::uint32_t has_ended = 0; has_ended == 0;) {
     asm volatile("{ .reg .pred p; " SPTC_TEST_PHASE " p, [%1], %2; selp.u32 %0, 1, 0, p; }"
                  : "=r"(has_ended)
-                 : "r"(place_of_barrier(word)), "r"(phase & 1)
+                 : "r"(shared_address(word)), "r"(phase & 1)
                  : "memory");
   }
 }

@@ -74,18 +74,19 @@ void make_all(const Executor& executor, const RowSweep& sweep) {
       Point p = points.point(i);
       const auto row_end = static_cast<int>(
           std::min<std::int64_t>(points.slabs[points.slab_of(p)].end[0], p[0] + end - i));
-      for (int count = 1; p[0] < row_end; p[0] += count, i += count) {
-        count = 1;
-        if (own.x.inside == nullptr || !inside.contains(p)) {
+      while (p[0] < row_end) {
+        const bool is_inside = inside.contains(p);
+        const int count =
+            is_inside ? std::min({longest_stretch, row_end - p[0], inside.end[0] - p[0]}) : 1;
+        if (!is_inside) {
           for (int field = 0; field < fields; ++field) own.make<T>(i, p, field);
-          continue;
-        }
-        count = std::min({longest_stretch, row_end - p[0], inside.end[0] - p[0]});
-        if (fields == 1) {
+        } else if (fields == 1) {
           make_stretch<T>(own, i, p, count, std::integral_constant<int, 1>());
         } else {
           make_stretch<T>(own, i, p, count, fields);
         }
+        p[0] += count;
+        i += count;
       }
     }
   });
