@@ -40,9 +40,15 @@ struct alignas(16) Slice {
   }
 };
 
-/// A long node's pieces are consecutive slices. The warp that ends last adds up their sums.
+/// Its pieces are consecutive slices, whose sums a second kernel adds up, unless there are
+/// `arrivals`.
+struct LongNode {
+  std::uint32_t first_slice;
+  std::uint32_t pieces;
+};
+
 struct alignas(8) Piece {
-  std::uint32_t before;
+  std::uint32_t before;  ///< of the same node
   std::uint32_t count;
 };
 
@@ -53,15 +59,16 @@ struct Arrays {
   double unit = 1;
   std::int32_t nodes = 0;
   std::uint32_t slice_count = 0;
+  std::uint32_t long_count = 0;
   Slice* slices = nullptr;
   /// Where as many equal parts of the work as there are slices begin, and where the last ends.
   std::uint32_t* parts = nullptr;
   Piece* pieces = nullptr;  ///< for each slice
   int piece_blocks = 0;
-  /// At a node's first piece, how many have ended; a counter for each vector. Zero between
-  /// products.
+  LongNode* long_nodes = nullptr;
+  /// Only in a small matrix of single entries, where the warp that ends a row last adds up its
+  /// pieces. At a row's first piece, how many have ended; zero between products.
   std::uint32_t* arrivals = nullptr;
-  int vectors = 1;
   void* partial_sums = nullptr;  ///< `block` for each slice; vector after vector
   /// For each lane of each slice: its number of steps or, with a table, its row's span.
   Tags tags{};

@@ -35,6 +35,7 @@ void multiply(const Executor& executor, const Arrays& arrays, const Operands& op
       for_items(executor, arrays.slice_count,
                 Work{arrays, static_cast<const Scalar*>(operands.x), results});
     });
+    for_items(executor, arrays.long_count, emulated::PieceSums<LaneLoops, Scalar>{arrays, results});
   });
 }
 

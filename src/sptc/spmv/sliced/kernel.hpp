@@ -6,6 +6,17 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
+/// For the whole warp: the sum of a long node's pieces, in a fixed order.
+template <class Warp, class Scalar, class Load>
+SPTC_WARP Scalar sum_of_pieces(std::uint32_t pieces, const Load& load) {
+  Array<Scalar, Warp::held> sums{};
+  for (int l = 0; l < Warp::held; ++l) {
+    for (std::int64_t p = Warp::lane(l); p < pieces; p += sliced::lanes) sums[l] += load(p);
+  }
+  Warp::add_up(sums, 5);
+  return sums[0];
+}
+
 /// The loads of `Batch` steps are in flight together. It takes up to `Width` vectors.
 template <class Warp, class Scalar, class Stored, int Block, sliced::Columns Kind, int Batch,
           int Width = 1>
@@ -68,9 +79,6 @@ struct SliceProduct {
     for (int v = 0; v < Width; ++v) {
       if (v == 0 || first_vector + v < vectors.count)
         store(number, slice, sums[v], first_vector + v);
-    }
-    if constexpr (!tabled) {
-      if (slice.piece) add_pieces(number, slice.node, first_vector);
     }
   }
 
@@ -226,34 +234,33 @@ struct SliceProduct {
     }
   }
 
-  /// In a fixed order, whichever warp does it.
-  SPTC_WARP void add_pieces(std::uint32_t number, int node, int first_vector) const {
-    const sliced::Piece piece = a.pieces[number];
-    const std::int64_t first = number - piece.before;
-    if (!Warp::arrives_last(a.arrivals + first * a.vectors + first_vector, piece.count)) return;
-    const int count = Width > 1 ? smaller<int>(Width, vectors.count - first_vector) : 1;
-    SPTC_NO_UNROLL
-    for (int i = 0; i < count * Block; ++i) {
-      const std::int64_t vector = first_vector + i / Block;
-      const Scalar* partial = static_cast<const Scalar*>(a.partial_sums) +
-                              (vector * a.slice_count + first) * Block + i % Block;
-      Lanes<Scalar> sums{};
-      for (int l = 0; l < held; ++l) {
-        for (std::int64_t p = Warp::lane(l); p < piece.count; p += sliced::lanes)
-          sums[l] += warp::poll(partial + p * Block);
-      }
-      Warp::add_up(sums, 5);
-      if (Warp::lane(0) == 0)
-        results.store(vector * vectors.y.column + (node * Block + i % Block), sums[0]);
-    }
-  }
-
   SPTC_WARP void update(int row, const NodeSums& sums, int l) const {
     Array<typename Results<Scalar>::Terms, Block> terms{};
     SPTC_UNROLL
     for (int i = 0; i < Block; ++i) terms[i] = results.terms(row + i);
     SPTC_UNROLL
     for (int i = 0; i < Block; ++i) results.put(row + i, results.complete(terms[i], sums[i][l]));
+  }
+};
+
+template <class Warp, class Scalar>
+struct PieceSums {
+  sliced::Arrays a;
+  Results<Scalar> results;
+  std::int64_t y_stride = 0;
+
+  /// The items are the long nodes, vector after vector.
+  SPTC_WARP void operator()(std::uint32_t item) const {
+    const std::int64_t vector = item / a.long_count;
+    const auto [first, pieces] = a.long_nodes[item % a.long_count];
+    const Scalar* partial =
+        static_cast<const Scalar*>(a.partial_sums) + (vector * a.slice_count + first) * a.block;
+    for (int i = 0; i < a.block; ++i) {
+      const Scalar sum = sum_of_pieces<Warp, Scalar>(
+          pieces, [&](std::int64_t p) { return partial[p * a.block + i]; });
+      if (Warp::lane(0) == 0)
+        results.store(vector * y_stride + (a.slices[first].node * a.block + i), sum);
+    }
   }
 };
 

@@ -51,6 +51,26 @@ struct WithHotColumns {
   }
 };
 
+/// Saves a small matrix the second launch. The kernels of large ones have no registers to spare.
+template <class Work, class Scalar>
+struct WithPieceSums {
+  Work work;
+
+  SPTC_WARP void operator()(std::uint32_t number) const {
+    const sliced::Arrays& a = work.a;
+    const sliced::Slice slice = warp::load(a.slices + number);
+    work(number);
+    if (!slice.piece) return;
+    const sliced::Piece piece = a.pieces[number];
+    const std::uint32_t first = number - piece.before;
+    if (!LaneThreads::arrives_last(a.arrivals + first, piece.count)) return;
+    const Scalar* partial = static_cast<const Scalar*>(a.partial_sums) + first;
+    const Scalar sum = sum_of_pieces<LaneThreads, Scalar>(
+        piece.count, [&](std::int64_t p) { return warp::poll(partial + p); });
+    if (warp::lane() == 0) work.results.store(slice.node, sum);
+  }
+};
+
 template <class Scalar, class Stored, int Block, sliced::Columns Kind, int Batch>
 auto product_of(const sliced::Arrays& a, const Operands& operands) {
   return SliceProduct<LaneThreads, Scalar, Stored, Block, Kind, Batch>{
@@ -83,10 +103,18 @@ void launch_product(void* stream, const sliced::Arrays& a, const Operands& opera
   }
 }
 
+template <class Scalar, class Stored>
+void launch_with_piece_sums(void* stream, const sliced::Arrays& a, const Operands& operands) {
+  const auto work = product_of<Scalar, Stored, 1, sliced::Columns::stored, 8>(a, operands);
+  launch_each<32>(stream, a.slice_count, WithPieceSums<std::decay_t<decltype(work)>, Scalar>{work});
+}
+
 void multiply_slices(void* stream, const sliced::Arrays& arrays, const Operands& operands) {
   with_types(arrays, [&](auto scalar, auto stored) {
     using Scalar = decltype(scalar);
     using Stored = decltype(stored);
+    if (arrays.long_count > 0 && arrays.arrivals != nullptr)
+      return launch_with_piece_sums<Scalar, Stored>(stream, arrays, operands);
     if (arrays.hot_count > 0) {
       launch_product<Scalar, Stored, 1, sliced::Columns::hot>(stream, arrays, operands);
     } else {
@@ -95,6 +123,8 @@ void multiply_slices(void* stream, const sliced::Arrays& arrays, const Operands&
             stream, arrays, operands);
       });
     }
+    launch_each(stream, arrays.long_count,
+                PieceSums<LaneThreads, Scalar>{arrays, Results<Scalar>(operands)});
   });
 }
 

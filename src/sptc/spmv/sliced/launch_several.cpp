@@ -42,6 +42,9 @@ void launch_several(void* stream, const sliced::Arrays& a, const Operands& opera
     launch_groups<Scalar, size, decltype(kind)::value, size == 1 ? 2 : 1, width,
                   size <= 2 ? 24 : 16>(stream, a, operands);
   });
+  launch_each(
+      stream, static_cast<std::uint32_t>(a.long_count * operands.vectors.count),
+      PieceSums<LaneThreads, Scalar>{a, Results<Scalar>(operands), operands.vectors.y.column});
 }
 
 void multiply_slices_by_several(void* stream, const sliced::Arrays& arrays,

@@ -18,7 +18,7 @@ Limits limits_for(const Exec& exec, const Rows& rows, bool gpu) {
   if (!gpu || rows.pattern.entries >= large_entries) return {most, most};
   const int area = rows.block * rows.block;
   const auto steps = static_cast<int>(most * rows.pattern.entries / large_entries) / area;
-  // One warp is through that many steps sooner than several have met.
+  // One warp is through that many steps sooner than a second kernel is launched.
   const int alone = 64 / rows.block;
   const std::int64_t longer = sum_over(
       exec, "sptc::sliced::long_rows", rows.nodes(),
@@ -49,6 +49,7 @@ struct PlaceSlices {
   Limits limits;
   Buffer<std::int64_t, Exec> starts;
   Arrays a;
+  unsigned* long_count;
 
   KOKKOS_FUNCTION void operator()(std::int64_t window) const {
     std::int64_t first = starts(window) >> slice_bits;
@@ -56,8 +57,7 @@ struct PlaceSlices {
     cut_window(rows, window, limits, [&](std::int64_t node, int bits, std::int64_t blocks) {
       const auto pieces =
           static_cast<std::uint32_t>(divide_up<std::int64_t>(blocks, a.piece_blocks));
-      for (int v = 0; v < a.vectors && pieces > 1; ++v)
-        a.arrivals[std::int64_t{number} * a.vectors + v] = 0;
+      if (pieces > 1) a.long_nodes[Kokkos::atomic_fetch_add(long_count, 1U)] = {number, pieces};
       for (std::uint32_t piece = 0; piece < larger(pieces, 1U); ++piece) {
         Slice slice{};
         slice.first = first;
@@ -66,6 +66,7 @@ struct PlaceSlices {
         slice.piece = pieces > 1 ? 1 : 0;
         slice.node = static_cast<std::int32_t>(node);
         a.pieces[number] = {piece, pieces};
+        if (a.arrivals != nullptr) a.arrivals[number] = 0;
         a.slices[number++] = slice;
         first += slice.count;
         blocks -= slice.count;
@@ -136,11 +137,16 @@ Slices<Exec>::Slices(const Exec& exec, std::shared_ptr<Source<Exec>> source, con
   arrays_.piece_blocks = lanes * limits_.piece_steps;
 }
 
+/// So that the emulator reaches the kernels of both sizes, it takes any but the tiniest for large.
+template <class Exec>
+bool Slices<Exec>::is_large() const {
+  return source_->emulated ? rows_.nodes() > lanes : is_gpu<Exec> && blocks_ >= large_entries;
+}
+
 template <class Exec>
 void Slices<Exec>::allocate(const Exec& exec, const ColumnTable& table) {
   Arrays& a = arrays_;
   const std::int64_t slices = a.slice_count;
-  a.vectors = source_->several ? most_vectors : 1;
   a.spans = table.spans;
   a.table = table.offsets;
   a.tags.bytes = table.of_rows.bytes;
@@ -151,8 +157,10 @@ void Slices<Exec>::allocate(const Exec& exec, const ColumnTable& table) {
     a.tags.data = arena.take(slices * lanes * a.tags.bytes);
     a.parts = arena.template take<std::uint32_t>(slices + 1);
     a.pieces = arena.template take<Piece>(slices);
-    a.arrivals = arena.template take<std::uint32_t>(slices * a.vectors);
-    a.partial_sums = arena.take(slices * a.block * a.scalar_bytes * a.vectors);
+    if (a.block == 1 && !is_large()) a.arrivals = arena.template take<std::uint32_t>(slices);
+    a.long_nodes = arena.template take<LongNode>(blocks_ / a.piece_blocks);
+    a.partial_sums =
+        arena.take(slices * a.block * a.scalar_bytes * (source_->several ? most_vectors : 1));
   });
 }
 
@@ -160,8 +168,7 @@ template <class Exec>
 void Slices<Exec>::write_columns(const Exec& exec) {
   write(source_->executor(exec), arrays_, rows_, Part::columns);
   wide_blocks_ = count_wide_blocks(exec, arrays_);
-  const bool large = arrays_.block == 1 && !source_->several &&
-                     (source_->emulated || (is_gpu<Exec> && blocks_ >= large_entries));
+  const bool large = arrays_.block == 1 && !source_->several && is_large();
   // Wide slices show columns so far apart that x would not stay in a multiprocessor's L1.
   const bool scattered = 8 * wide_blocks_ > blocks_;
   // An interpolation has little of x to keep there, and its short rows need more warps.
@@ -189,7 +196,7 @@ template <class Exec>
 void Slices<Exec>::build(const Exec& exec, const ColumnTable& table) {
   allocate(exec, table);
   for_each(exec, "sptc::sliced::place", static_cast<std::int64_t>(starts_.at.size()) - 1,
-           PlaceSlices<Exec>{rows_, limits_, starts_.at, arrays_});
+           PlaceSlices<Exec>{rows_, limits_, starts_.at, arrays_, source_->start_tally(exec)});
   divide_work(exec, arrays_, blocks_);
   if (table.spans != nullptr) {
     tag_lanes(exec, arrays_, table.of_rows);
@@ -197,7 +204,7 @@ void Slices<Exec>::build(const Exec& exec, const ColumnTable& table) {
     write_columns(exec);
   }
   write(source_->executor(exec), arrays_, rows_, Part::values);
-  exec.fence();
+  arrays_.long_count = source_->read_tally(exec)[0];
   starts_ = {};
 }
 

@@ -33,6 +33,7 @@ class Slices {
   const Narrowing& narrowing() const { return narrowing_; }
 
  private:
+  bool is_large() const;
   void allocate(const Exec& exec, const ColumnTable& table);
   void write_columns(const Exec& exec);
 

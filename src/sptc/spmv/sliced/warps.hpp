@@ -55,7 +55,6 @@ struct LaneThreads {
   }
 };
 
-#ifndef SPTC_COMPILE_FOR_GPU
 struct LaneLoops {
   static constexpr int held = sliced::lanes;
 
@@ -79,16 +78,11 @@ struct LaneLoops {
       for (int l = 0; l < held; l += 2 << b) sums[l] += sums[l + (1 << b)];
     }
   }
-  static bool arrives_last(std::uint32_t* counter, std::uint32_t count) {
-    return warp::arrives_last(counter, count);
-  }
-
   template <class T>
   static T read_once(bool wanted, const T* array, std::uint32_t index) {
     return wanted ? array[index] : T{};
   }
   static void prefetch(const void* /*first*/, std::uint32_t /*bytes*/) {}
 };
-#endif
 
 }  // namespace sptc::detail::SPTC_BACKEND
