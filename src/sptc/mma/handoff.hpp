@@ -60,22 +60,29 @@ SPTC_WARP std::int32_t poll(const std::int32_t* address) {
 SPTC_WARP void set_barrier(std::uint64_t* word, int count) {
   asm volatile("mbarrier.init.shared.b64 [%0], %1;"
                :
-               : "r"(shared_address(word)), "r"(count)
+               : "r"(shared_address(word)), "r"(count * warp_size)
                : "memory");
 }
 
+/// Each lane arrives for its own stores, since racecheck cannot follow one lane arriving for all.
 SPTC_WARP void arrive(std::uint64_t* word, int count) {
-  __syncwarp();
 #if __CUDA_ARCH__ >= 900
-  if (lane() == 0 && count > 0)
+  if (count > 1) {
     asm volatile("mbarrier.arrive.shared.b64 _, [%0], %1;"
                  :
                  : "r"(shared_address(word)), "r"(count)
                  : "memory");
+    return;
+  }
 #else
-  if (lane() < count)
-    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" : : "r"(shared_address(word)) : "memory");
+  if (count > 1)
+    asm volatile("mbarrier.arrive.noComplete.shared.b64 _, [%0], %1;"
+                 :
+                 : "r"(shared_address(word)), "r"(count - 1)
+                 : "memory");
 #endif
+  if (count > 0)
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" : : "r"(shared_address(word)) : "memory");
 }
 
 #if __CUDA_ARCH__ >= 900
