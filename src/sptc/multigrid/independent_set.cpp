@@ -44,18 +44,52 @@ struct Neighbours {
   }
 };
 
+/// For each vertex, whether one of a higher rank is in reach. It is empty on one rank.
+Pooled<std::uint8_t> borders_above(const Space& space, const Ranks& ranks, const Neighbours& around,
+                                   const GhostUpdate& update, const Numbering& vertices,
+                                   int reach) {
+  if (ranks.size() == 1) return {};
+  const Pattern graph = around.graph;
+  const LocalNumbers numbers = vertices.in_space();
+  // Columns ascend, so the last of a row is its highest.
+  const Pooled<std::int64_t> highest(space, graph.columns);
+  std::int64_t* high = highest.data();
+  for_each(
+      space, "sptc::roots::highest", graph.rows, KOKKOS_LAMBDA(std::int64_t row) {
+        high[numbers.below + row] =
+            graph.length(row) > 0 ? numbers.global(graph.indices[graph.offsets[row + 1] - 1]) : 0;
+      });
+  if (reach > 1) update(high);
+  const Pooled<std::uint8_t> borders(space, graph.rows);
+  std::uint8_t* is_border = borders.data();
+  for_each(
+      space, "sptc::roots::borders", graph.rows, KOKKOS_LAMBDA(std::int64_t row) {
+        std::int64_t most = high[numbers.below + row];
+        for (std::int64_t e = graph.offsets[row]; reach > 1 && e < graph.offsets[row + 1]; ++e)
+          most = larger(most, high[graph.indices[e]]);
+        is_border[row] = most >= numbers.first + numbers.own ? 1 : 0;
+      });
+  return borders;
+}
+
+/// As in GAMG, the vertices on a border with a higher rank have their turns after all others.
+/// Those others compete only within their ranks, and a rank's own claims precede a higher one's.
 Pooled<State> first_states(const Space& space, const Ranks& ranks, const Neighbours& around,
-                           const std::vector<std::int32_t>& order) {
+                           const std::vector<std::int32_t>& order,
+                           const Pooled<std::uint8_t>& borders) {
   Pooled<State> states(space, around.graph.columns);
   const Pooled<std::int32_t> order_in_space(space, order);
   const std::int32_t* vertices = order_in_space.data();
+  const std::uint8_t* is_border = borders.data();
   State* own = states.data() + around.below;
   const State size = ranks.size();
   const State rank = ranks.rank();
   for_each(
       space, "sptc::roots::start", around.graph.rows, KOKKOS_LAMBDA(std::int64_t place) {
         const std::int32_t row = vertices[place];
-        own[row] = around.graph.length(row) < 2 ? excluded : undecided + place * size + rank;
+        const bool waits = is_border != nullptr && is_border[row] != 0;
+        const State turn = waits ? undecided / 2 + place * size + rank : (rank << 32) + place;
+        own[row] = around.graph.length(row) < 2 ? excluded : undecided + turn;
       });
   return states;
 }
@@ -150,7 +184,10 @@ RankRows greedy_aggregates(const Space& space, const Ranks& ranks, const RankRow
   const Neighbours around{graph.local.pattern, graph.columns.on_host().below};
   const std::int64_t rows = around.graph.rows;
   const GhostUpdate update(space, ranks, graph.columns);
-  const Claims of_roots{first_states(space, ranks, around, order), {space, around.graph.columns}};
+  const Claims of_roots{
+      first_states(space, ranks, around, order,
+                   borders_above(space, ranks, around, update, graph.columns, reach)),
+      {space, around.graph.columns}};
   (reach == 1 ? find_roots_one_apart : find_roots_two_apart)(space, ranks, around, update,
                                                              of_roots.turns.data());
 

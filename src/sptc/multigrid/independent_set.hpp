@@ -11,7 +11,7 @@ enum Standing { root, claimed, moved };
 
 /// Collective. No two roots are within `reach` edges, which is 1 or 2. Each other vertex is claimed
 /// by the earliest root in reach, and then moved to a root beside it if that is another. One with
-/// no neighbour joins no aggregate. The orders of the ranks are interleaved.
+/// no neighbour joins no aggregate. Vertices with a higher rank's in reach come after all others.
 ///
 /// The result has a row for each vertex and a column for each root, in the vertices' own order. Its
 /// values are the standings.

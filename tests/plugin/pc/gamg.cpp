@@ -175,8 +175,7 @@ void expect_levels_like(const GamgSolve& ours, const GamgSolve& stock) {
   // An exact solve may end by either tolerance.
   EXPECT_EQ(std::min<int>(ours.reason, 1), std::min<int>(stock.reason, 1));
   if (ranks() > 1) {
-    // With so few aggregates, the luck of their order is worth an iteration or two.
-    EXPECT_LE(ours.iterations, 1.1 * stock.iterations + 2);
+    EXPECT_LE(ours.iterations, 1.1 * stock.iterations + 1);
     return expect_galerkin_levels(ours);
   }
   EXPECT_EQ(ours.iterations, stock.iterations);
