@@ -122,6 +122,8 @@ target_include_directories(sptc_petsc PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 # Kokkos calls back into the plugin at its end, which may come after PETSc has closed its plugins.
 target_link_options(sptc_petsc PRIVATE LINKER:-z,nodelete)
+# Its hooks lie in every product and solve, so their calls to each other are direct.
+target_link_options(sptc_petsc PRIVATE LINKER:-Bsymbolic-functions)
 if(SPTC_LIBRARY_KIND STREQUAL STATIC)
   target_link_options(sptc_petsc PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/private_kokkos.map)
 endif()

@@ -1,6 +1,6 @@
 #include "aij/family.hpp"
 
-#include <string_view>
+#include <cstring>
 
 namespace sptc::plugin {
 
@@ -15,10 +15,11 @@ std::array<Family, 6>& families() {
 }
 
 Family* family_of(Mat A) {
-  if (object(A)->type_name == nullptr) return nullptr;
-  const std::string_view type = object(A)->type_name;
+  const char* type = object(A)->type_name;
+  if (type == nullptr) return nullptr;
   for (Family& family : families()) {
-    if (type == family.type && (!family.is_guest || SPTC_PETSC_HAS_CUDA)) return &family;
+    if (std::strcmp(type, family.type) == 0 && (!family.is_guest || SPTC_PETSC_HAS_CUDA))
+      return &family;
   }
   return nullptr;
 }

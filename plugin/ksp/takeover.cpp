@@ -26,6 +26,10 @@ OwnSolver* solver_that_has_solved(KSP ksp) {
   return own != nullptr && own->has_solved ? own : nullptr;
 }
 
+bool is_smoother(KSP ksp) {
+  return ksp->normtype == KSP_NORM_NONE && ksp->calc_sings == PETSC_FALSE;
+}
+
 /// None of these takes a message or the GPU. Null if there is none.
 const char* find_plain_obstacle(KSP ksp, bool has_stand_in, bool is_forced) {
   Mat A = ksp->pc->mat;
@@ -36,8 +40,7 @@ const char* find_plain_obstacle(KSP ksp, bool has_stand_in, bool is_forced) {
   if (is_forced) return nullptr;
   if (!is_built_and_told_to_use_gpu()) return "it gains only on a GPU";
   if (!has_stand_in && !belongs_on_gpu(A)) return "its matrix is too small for the GPU";
-  const bool is_smoother = ksp->normtype == KSP_NORM_NONE && ksp->calc_sings == PETSC_FALSE;
-  return is_smoother ? "it tests no norm, as a smoother, and would gain nothing" : nullptr;
+  return is_smoother(ksp) ? "it tests no norm, as a smoother, and would gain nothing" : nullptr;
 }
 
 PetscErrorCode find_own_venue(KSP ksp, bool is_forced, std::optional<Venue>* venue,
@@ -104,6 +107,8 @@ PetscErrorCode try_iteration(KSP ksp, StageRun* run) {
 
   PetscFunctionBegin;
   if (own != nullptr) own->has_solved = false;
+  // The smoothers of a small problem come here so often that even the reason would cost.
+  if (is_smoother(ksp) && !is_forced && !summary_is_wanted()) PetscFunctionReturn(PETSC_SUCCESS);
   if (!is_served_method(ksp) || ksp->pc == nullptr || ksp->pc->mat == nullptr) {
     if (summary_is_wanted())
       obstacle = std::string("sptc has no ") + object(ksp)->type_name + " of its own";
