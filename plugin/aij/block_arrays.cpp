@@ -1,7 +1,9 @@
 #include "aij/block_arrays.hpp"
 
 #include "aij/aijsptc.hpp"
+#include "aij/blocks.hpp"
 #include "aij/host_arrays.hpp"
+#include "report/events.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -56,7 +58,7 @@ PetscErrorCode fetch_csr(Mat block, Operator& op, bool on_gpu, detail::ArrivingC
   if (is_guest(block)) PetscFunctionReturn(borrow_from_guest(block, &csr->matrix));
   PetscCall(host_csr(block, &csr->matrix));
   if (!on_gpu) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(with_executor(true, [&](const Executor& executor) {
+  const auto update = [&](const Executor& executor) {
     try {
       bytes = op.gpu_copy.update(executor, csr->matrix);
       *csr = op.gpu_copy.arrays();
@@ -66,8 +68,33 @@ PetscErrorCode fetch_csr(Mat block, Operator& op, bool on_gpu, detail::ArrivingC
       op.release_unused_copy();
     }
     return PetscErrorCode{PETSC_SUCCESS};
-  }));
+  };
+  const auto run = [&] { return with_executor(true, update); };
+  PetscCall(op.gpu_copy.is_current() || op.off_diagonal ? run() : during(Event::upload, run));
   if (bytes > 0) PetscCall(PetscLogCpuToGpu(bytes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode spare_upload(Mat A, const detail::RankRows& rows) {
+  Blocks blocks;
+  OperatorPtr op;
+  detail::Csr host;
+
+  PetscFunctionBegin;
+  PetscCall(blocks_of(A, &blocks));
+  PetscCall(get_operator(blocks.diagonal, &op));
+  PetscCall(op->observe_closely(blocks.diagonal));
+  PetscCall(host_csr(blocks.diagonal, &host));
+  const bool had_pattern = op->gpu_copy.bytes() > 0;
+  PetscCall(with_executor(true, [&](const Executor& executor) {
+    try {
+      write_diagonal_block(space_of(true), rows, op->gpu_copy.write_in_place(executor, host));
+    } catch (const std::exception&) {
+      // Whoever needs the copy uploads it, or meets the same lack of memory.
+      had_pattern ? op->gpu_copy.values_changed() : op->gpu_copy.release();
+    }
+    return PetscErrorCode{PETSC_SUCCESS};
+  }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

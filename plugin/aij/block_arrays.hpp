@@ -1,6 +1,8 @@
 // The CSR arrays of a sequential block, where its formats are built.
 #pragma once
 
+#include <sptc/sparse/rank_rows.hpp>
+
 #include "aij/operator.hpp"
 
 namespace sptc::plugin {
@@ -10,6 +12,10 @@ namespace sptc::plugin {
 /// `failure` says so. The operator must have observed the block.
 PetscErrorCode fetch_csr(Mat block, Operator& op, bool on_gpu, detail::ArrivingCsr* csr,
                          std::string* failure);
+
+/// For an aijsptc matrix that has just been filled from these rows on the GPU: the copy of its
+/// diagonal block is made from them.
+PetscErrorCode spare_upload(Mat A, const detail::RankRows& rows);
 
 /// Fetches them, and builds something that does not refer to them afterwards. Whatever that throws
 /// becomes the `failure` too.

@@ -70,7 +70,8 @@ detail::Plan& Operator::plan(Mat block, bool transposed, bool dense) {
 }
 
 void Operator::release_unused_copy() {
-  if (std::none_of(plans_.begin(), plans_.end(),
+  if (!gpu_copy.was_written_in_place() &&
+      std::none_of(plans_.begin(), plans_.end(),
                    [](const auto& each) { return each.second.holds_format(); }))
     gpu_copy.release();
 }
@@ -79,7 +80,8 @@ void Operator::release_copy_unless_values_change() {
   const auto reads_copy = [](const auto& each) {
     return each.second.holds_format() && detail::is_spmm_only(each.second.report().method);
   };
-  if (gpu_copy.uploads() <= 1 && std::none_of(plans_.begin(), plans_.end(), reads_copy))
+  if (gpu_copy.uploads() <= 1 && !gpu_copy.was_written_in_place() &&
+      std::none_of(plans_.begin(), plans_.end(), reads_copy))
     gpu_copy.release();
 }
 

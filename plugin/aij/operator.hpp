@@ -39,11 +39,11 @@ class Operator final : public Tracked {
   /// For this orientation and the precision in force, after `observe`.
   detail::Plan& plan(Mat block, bool transposed, bool dense = false);
   const std::map<Kind, detail::Plan>& plans() const { return plans_; }
-  /// Unless a plan has a format, which may refer to it.
+  /// Unless a plan has a format, which may refer to it, or it was computed on the GPU.
   void release_unused_copy();
 
   /// Once all that a solve needs has been built. A matrix that has had new values is likely to get
-  /// more, and keeps it.
+  /// more, and keeps it. So does one that was computed on the GPU.
   void release_copy_unless_values_change();
   void release_memory() override;
   std::vector<Use> uses() const override;

@@ -23,8 +23,9 @@ PetscErrorCode solve_in_scope(Function<KSP> displaced, KSP ksp) {
                                         ""));
   OperatorPtr op;
   Mat A = ksp->pc != nullptr ? ksp->pc->pmat : nullptr;
-  if (A != nullptr) PetscCall(find_operator(A, &op));
-  const bool is_on_gpu = is_resident(A) || (op && op->gpu_copy.uploads() > 0);
+  if (A != nullptr && may_use_gpu()) PetscCall(find_operator(A, &op));
+  const bool is_on_gpu =
+      is_resident(A) || (op && (op->gpu_copy.uploads() > 0 || op->gpu_copy.was_written_in_place()));
   const SolverScope scope(ksp->pc);
   StageRun run{Stage::iteration, false, ""};
   const auto iterate = [&] {

@@ -6,6 +6,7 @@
 namespace sptc::plugin {
 
 enum class Event {
+  upload,
   set_up,
   mult,
   dense_mult,

@@ -5,6 +5,7 @@
 #include <sptc/spgemm/chain.hpp>
 
 #include "aij/aijsptc.hpp"
+#include "aij/block_arrays.hpp"
 #include "aij/resident.hpp"
 #include "aij/sparse/result.hpp"
 #include "petsc/ranks.hpp"
@@ -103,6 +104,8 @@ struct SparsePlan final : KokkosMemoryHolder {
   /// A duplicate starts out with the composed objects of its original.
   Mat owner;
   bool on_gpu;
+  /// Of multigrid, whose cycle will want it on the GPU.
+  bool is_level = false;
   std::optional<Chain> chain;
   /// Of the factors' patterns when the chain was made.
   std::vector<std::int64_t> marks;
@@ -161,6 +164,7 @@ PetscErrorCode sum_by_plan(const ProductCall& call, Mat result, SparsePlan& plan
   }
   PetscCall(write_values(result, space_of(plan.on_gpu), rows.local.own_values.data()));
   if (plan.on_gpu) PetscCall(PetscLogGpuToCpu(rows.local.own_values.bytes()));
+  if (plan.on_gpu && plan.is_level && is_aijsptc(result)) PetscCall(spare_upload(result, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -320,6 +324,7 @@ PetscErrorCode mark_as_galerkin_product(Mat C, Mat A, Mat P, bool on_gpu,
   PetscCall(factors.fetch(call_of(C), on_gpu));
   plan->marks = factors.marks;
   plan->pattern_hash = pattern_hash;
+  plan->is_level = true;
   C->symmetric = A->symmetric;
   C->spd = A->spd;
   PetscCall(keep_plan(C, std::move(plan)));

@@ -9,6 +9,7 @@
 #include <sptc/spgemm/chain.hpp>
 
 #include "aij/aijsptc.hpp"
+#include "aij/block_arrays.hpp"
 #include "aij/resident.hpp"
 #include "aij/sparse/products.hpp"
 #include "pc/gamg/spectrum.hpp"
@@ -143,6 +144,7 @@ PetscErrorCode LevelMaker::make_matrix(const RankRows& rows, const std::optional
       {row_block, modes()}, made));
   if (on_host && descent_.on_gpu) PetscCall(PetscLogGpuToCpu(on_host->bytes()));
   PetscCall(on_host ? fill_matrix(*made, *on_host) : make_resident(*made, rows));
+  if (on_host && descent_.on_gpu) PetscCall(spare_upload(*made, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

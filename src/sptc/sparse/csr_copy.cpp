@@ -12,6 +12,11 @@ EitherArray<Narrow, Wide> moved_to(const void* place, const EitherArray<Narrow, 
                       : Array(static_cast<const Narrow*>(place));
 }
 
+template <class Array>
+std::int64_t bytes_of(const Array& array, std::int64_t count) {
+  return count * array.element_bytes();
+}
+
 std::int64_t in_whole_lines(std::int64_t bytes) {
   return divide_up<std::int64_t>(bytes, 256) * 256;
 }
@@ -29,34 +34,48 @@ void CsrCopy::release() {
   copy_ = {};
   memory_.reset();
   bytes_ = 0;
-  has_values_ = false;
+  has_values_ = was_written_in_place_ = false;
+}
+
+void CsrCopy::allocate(const Executor& executor, const Csr& host) {
+  const Pattern& a = host.pattern;
+  const std::int64_t before_indices = in_whole_lines(bytes_of(host.values, a.entries));
+  const std::int64_t before_offsets =
+      before_indices + in_whole_lines(bytes_of(a.indices, a.entries));
+  const std::int64_t bytes = before_offsets + bytes_of(a.offsets, a.rows + 1);
+  memory_ = executor.allocate(bytes, nullptr);
+  bytes_ = bytes;
+  const char* start = static_cast<char*>(memory_.get());
+  copy_.matrix = {{a.rows, a.columns, a.entries, moved_to(start + before_offsets, a.offsets),
+                   moved_to(start + before_indices, a.indices)},
+                  moved_to(start, host.values)};
 }
 
 std::int64_t CsrCopy::update(const Executor& executor, const Csr& host) {
   if (has_values_) return 0;
   const Pattern& a = host.pattern;
-  const std::int64_t value_bytes = a.entries * host.values.element_bytes();
-  std::int64_t moved = value_bytes;
+  std::int64_t moved = 0;
+  const auto send = [&](const auto& to, const auto& from, std::int64_t count) {
+    moved += bytes_of(from, count);
+    return start_upload(executor, const_cast<void*>(to.data()), from.data(), bytes_of(from, count),
+                        copy_.pattern);
+  };
   if (!memory_) {
-    const std::int64_t index_bytes = a.entries * a.indices.element_bytes();
-    const std::int64_t offset_bytes = (a.rows + 1) * a.offsets.element_bytes();
-    const std::int64_t before_offsets = in_whole_lines(value_bytes) + in_whole_lines(index_bytes);
-    memory_ = executor.allocate(before_offsets + offset_bytes, nullptr);
-    bytes_ = before_offsets + offset_bytes;
-    char* indices = static_cast<char*>(memory_.get()) + in_whole_lines(value_bytes);
-    char* offsets = static_cast<char*>(memory_.get()) + before_offsets;
-    copy_.matrix = {
-        {a.rows, a.columns, a.entries, moved_to(offsets, a.offsets), moved_to(indices, a.indices)},
-        moved_to(memory_.get(), host.values)};
-    copy_.pattern = start_upload(executor, offsets, a.offsets.data(), offset_bytes, {});
-    copy_.pattern = start_upload(executor, indices, a.indices.data(), index_bytes, copy_.pattern);
-    moved += index_bytes + offset_bytes;
+    allocate(executor, host);
+    copy_.pattern = send(copy_.matrix.pattern.offsets, a.offsets, a.rows + 1);
+    copy_.pattern = send(copy_.matrix.pattern.indices, a.indices, a.entries);
   }
-  copy_.values =
-      start_upload(executor, memory_.get(), host.values.data(), value_bytes, copy_.pattern);
+  copy_.values = send(copy_.matrix.values, host.values, a.entries);
   has_values_ = true;
   ++uploads_;
   return moved;
+}
+
+const Csr& CsrCopy::write_in_place(const Executor& executor, const Csr& host) {
+  settle();
+  if (!memory_) allocate(executor, host);
+  has_values_ = was_written_in_place_ = true;
+  return copy_.matrix;
 }
 
 }  // namespace sptc::detail

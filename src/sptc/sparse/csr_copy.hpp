@@ -39,18 +39,26 @@ class CsrCopy {
   /// Starts to upload whatever is out of date, and returns the bytes of that. New values take the
   /// place of the old. The host's arrays must stay as they are until `settle`.
   std::int64_t update(const Executor& executor, const Csr& host);
+  /// For a matrix that was computed in the executor's memory, and then copied to the host. The
+  /// caller writes all three arrays, and no upload is needed.
+  const Csr& write_in_place(const Executor& executor, const Csr& host);
   const ArrivingCsr& arrays() const { return copy_; }
   void settle() const;
 
+  bool is_current() const { return has_values_; }
+  bool was_written_in_place() const { return was_written_in_place_; }
   /// Of values, in its whole life.
   std::int64_t uploads() const { return uploads_; }
   std::int64_t bytes() const { return bytes_; }
 
  private:
+  void allocate(const Executor& executor, const Csr& host);
+
   std::shared_ptr<void> memory_;
   std::int64_t bytes_ = 0;
   std::int64_t uploads_ = 0;
   bool has_values_ = false;
+  bool was_written_in_place_ = false;
   ArrivingCsr copy_;
 };
 

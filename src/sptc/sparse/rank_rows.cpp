@@ -141,6 +141,13 @@ SharedCsr merged(const Space& space, const Summand& a, const Summand& b,
   return sum;
 }
 
+template <class Narrow, class Wide>
+KOKKOS_FUNCTION void overwrite(const EitherArray<Narrow, Wide>& array, std::int64_t i, Wide value) {
+  void* data = const_cast<void*>(array.data());
+  if (array.wide()) static_cast<Wide*>(data)[i] = value;
+  if (!array.wide()) static_cast<Narrow*>(data)[i] = static_cast<Narrow>(value);
+}
+
 }  // namespace
 
 RankRows join_blocks(const Space& space, const Numbering& rows, const Numbering& columns,
@@ -153,6 +160,31 @@ RankRows join_blocks(const Space& space, const Numbering& rows, const Numbering&
   const LocalNumbers others{0, 0, 0, exact.in_space().ghost_count, exact.in_space().ghosts};
   return {merged(space, {diagonal, own}, {off_diagonal, others}, whole.in_space(), true), rows,
           whole};
+}
+
+void write_diagonal_block(const Space& space, const RankRows& a, const Csr& block) {
+  const Csr whole = a.local;
+  const Csr to = block;
+  const std::int64_t below = a.columns.on_host().below;
+  const std::int64_t own = a.columns.own();
+  const Offsets offsets = offsets_of(
+      space, "sptc::ranks::count_own", whole.pattern.rows, KOKKOS_LAMBDA(std::int64_t row) {
+        return place_in_row(whole.pattern, row, below + own) -
+               place_in_row(whole.pattern, row, below);
+      });
+  if (offsets.total != block.pattern.entries)
+    throw std::logic_error("sptc: the diagonal block has other entries than the rows");
+  const std::int64_t* at = offsets.at.data();
+  for_each(
+      space, "sptc::ranks::copy_own", whole.pattern.rows + 1, KOKKOS_LAMBDA(std::int64_t row) {
+        overwrite(to.pattern.offsets, row, at[row]);
+        if (row == whole.pattern.rows) return;
+        std::int64_t from = place_in_row(whole.pattern, row, below);
+        for (std::int64_t e = at[row]; e < at[row + 1]; ++e, ++from) {
+          overwrite(to.pattern.indices, e, whole.pattern.indices[from] - below);
+          overwrite(to.values, e, whole.values[from]);
+        }
+      });
 }
 
 RankRows renumbered(const Space& space, const RankRows& a, const Numbering& columns) {

@@ -22,6 +22,9 @@ RankRows join_blocks(const Space& space, const Numbering& rows, const Numbering&
                      const Csr& diagonal, const Csr& off_diagonal,
                      const std::vector<std::int64_t>& ghosts, int block = 1);
 
+/// The reverse, for the first block only. Its arrays have just the room, and are overwritten.
+void write_diagonal_block(const Space& space, const RankRows& a, const Csr& block);
+
 /// The same rows, in a numbering that knows all their columns.
 RankRows renumbered(const Space& space, const RankRows& a, const Numbering& columns);
 

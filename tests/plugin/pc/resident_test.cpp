@@ -115,5 +115,25 @@ TEST(ResidentLevels, StayThroughNewValuesAndNarrowCycles) {
   }
 }
 
+TEST(GamgLevels, AreNeverUploaded) {
+  if (!on_gpu()) GTEST_SKIP() << "it needs a GPU";
+  const auto uploads_with = [](PetscInt levels) {
+    const int before = count_of_event("SptcUpload");
+    GamgSolve ours(MATAIJSPTC, maker_of(rough_diffusion(60, 50)),
+                   "-mg_coarse_pc_type jacobi -pc_gamg_coarse_eq_limit 10",
+                   [&](PC pc, Mat /*A*/) { OK(PCGAMGSetNlevels(pc, levels)); });
+    EXPECT_EQ(ours.levels(), levels);
+    const PetscInt iterations = ours.iterations;
+    OK(MatScale(ours.A, 2));
+    EXPECT_NEAR(ours.solve(), iterations, 1);
+    const int uploads = count_of_event("SptcUpload") - before;
+    expect_galerkin_levels(ours);
+    return uploads;
+  };
+  const int of_the_finest = uploads_with(2);
+  EXPECT_GE(of_the_finest, 2);
+  EXPECT_EQ(uploads_with(4), of_the_finest);
+}
+
 }  // namespace
 }  // namespace test
