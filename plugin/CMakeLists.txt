@@ -38,13 +38,19 @@ add_library(sptc_petsc SHARED
   dmda/row_lengths.cpp
   dmda/subdomain.cpp
   dmda/writer.cpp
+  ksp/block_solve.cpp
+  ksp/dense_solve.cpp
   ksp/equations.cpp
   ksp/progress.cpp
   ksp/settings.cpp
   ksp/solve.cpp
   ksp/spectrum.cpp
   ksp/takeover.cpp
+  ksp/venue.cpp
+  pc/block_cycle.cpp
   pc/coarse_inverse.cpp
+  pc/columns.cpp
+  pc/dense_application.cpp
   pc/fused_cycle.cpp
   pc/gamg/by_leaders.cpp
   pc/gamg/level.cpp
@@ -64,6 +70,7 @@ add_library(sptc_petsc SHARED
   pc/placement.cpp
   pc/polynomial.cpp
   pc/set_up.cpp
+  pc/several_products.cpp
   pc/smoother_probe.cpp
   pc/stand_in.cpp
   pc/stand_in_blocks.cpp

@@ -24,6 +24,7 @@ add_library(sptc_plain OBJECT
   sptc/io/byte_source.cpp
   sptc/io/matrix_market.cpp
   sptc/io/text_reader.cpp
+  sptc/krylov/coroutine.cpp
   sptc/krylov/host.cpp
   sptc/mma/fibers.cpp
   sptc/multigrid/dense_inverse.cpp
@@ -90,12 +91,14 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/krylov/cg.cpp
   sptc/krylov/gmres.cpp
   sptc/krylov/iteration.cpp
+  sptc/krylov/lockstep.cpp
   sptc/krylov/replay.cpp
   sptc/krylov/stationary.cpp
   sptc/krylov/vectors.cpp
   sptc/multigrid.cpp
   sptc/multigrid/aggregation.cpp
   sptc/multigrid/arithmetic.cpp
+  sptc/multigrid/block_matrix.cpp
   sptc/multigrid/checks.cpp
   sptc/multigrid/cycle.cpp
   sptc/multigrid/dense_copies.cpp
@@ -116,6 +119,7 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/product/plan.cpp
   sptc/product/spgemm_state.cpp
   sptc/product/sweep_state.cpp
+  sptc/sparse/columns.cpp
   sptc/sparse/coo_sums.cpp
   sptc/sparse/oriented.cpp
   sptc/sparse/pattern_hash.cpp

@@ -1,5 +1,5 @@
 # The tests of the PETSc plugin.
-add_library(sptc_petsc_test_support STATIC plugin/support.cpp)
+add_library(sptc_petsc_test_support STATIC plugin/dense.cpp plugin/support.cpp)
 target_link_libraries(sptc_petsc_test_support PUBLIC sptc_test_data sptc::petsc)
 target_link_libraries(sptc_petsc_test_support PUBLIC ${CMAKE_DL_LIBS})
 set(plugin_uses_gpu OFF)
@@ -93,6 +93,7 @@ add_executable(sptc-multigrid-tests
   plugin/pc/resident_test.cpp
   plugin/pc/shortage_test.cpp)
 add_executable(sptc-krylov-tests
+  plugin/ksp/columns_test.cpp
   plugin/ksp/gpus_test.cpp
   plugin/ksp/main.cpp
   plugin/ksp/methods_test.cpp
@@ -158,4 +159,4 @@ sptc_add_mpi_test(krylov-cached "1;2" LAUNCHER $<TARGET_FILE:sptc-krylov-tests> 
   --gtest_filter=-Teams.* ${cached})
 # One leader for all, and then two of them.
 sptc_add_mpi_test(krylov-teams "2;3" LAUNCHER $<TARGET_FILE:sptc-krylov-tests> ${settings} ${cached}
-  -sptc_ranks_per_leader 2)
+  -sptc_ranks_per_leader 2 --gtest_filter=-DenseApplication.*)

@@ -16,12 +16,6 @@
 namespace sptc::plugin {
 namespace {
 
-bool is_plain_diagonal(PC pc) {
-  Takeover* own = nullptr;
-  return is_diagonal(pc) && find_takeover(pc, &own) == PETSC_SUCCESS &&
-         (own == nullptr || own->polynomial.degree == 1);
-}
-
 /// Whether nothing but sptc's kernels and PETSc's bookkeeping can run inside it.
 bool is_self_contained(PC pc) {
   const std::string_view type = type_name_or(pc, "");
@@ -68,13 +62,6 @@ PetscErrorCode ignores_scale(PC pc, bool* does) {
 }
 
 }  // namespace
-
-PetscErrorCode is_own_preconditioner(PC pc, bool* is) {
-  PetscFunctionBegin;
-  PetscCall(is_linear(pc, is));
-  *is = is_multigrid(pc) || (*is && std::string_view(object(pc)->type_name) != PCLU);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 PetscErrorCode Equations::find_diagonal(bool* is_constant, double* constant) const {
   multigrid::Interval range;

@@ -7,9 +7,6 @@
 
 namespace sptc::plugin {
 
-/// Collective. Whether sptc runs this preconditioner, or most of it.
-PetscErrorCode is_own_preconditioner(PC pc, bool* is);
-
 /// Vectors that lend the library's arrays to PETSc, kept from one solve to the next.
 struct LendingVectors {
   HeldVec from;

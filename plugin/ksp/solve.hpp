@@ -4,17 +4,9 @@
 #include <sptc/krylov/iteration.hpp>
 
 #include "ksp/equations.hpp"
-#include "team/team.hpp"
+#include "ksp/venue.hpp"
 
 namespace sptc::plugin {
-
-/// Where a solve runs. The matrix and the preconditioner are null except on the leaders.
-struct Venue {
-  Team team;
-  Mat A;
-  PC pc;
-  bool on_gpu;
-};
 
 /// Kept on the solver.
 class OwnSolver final : public KokkosMemoryHolder {

@@ -8,17 +8,24 @@
 
 namespace sptc::plugin {
 
-PetscErrorCode FusedCycle::solve_by_petsc(Schedule part, const void* b,
+PetscErrorCode FusedCycle::solve_by_petsc(const CycleArrays& arrays, Schedule part, const void* b,
                                           const multigrid::ScaledVector& guess, double factor,
                                           void* x) const {
   const PetscLevel& level = source(levels_.size());
 
   PetscFunctionBegin;
-  PetscCall(arrays_.copy({b, 1}, level.b));
-  PetscCall(arrays_.copy(guess, level.x));
+  PetscCall(arrays.copy({b, 1}, level.b));
+  PetscCall(arrays.copy(guess, level.x));
   PetscCall(hierarchy_.cycle_by_petsc(hierarchy_.levels.size() - 1 - levels_.size(), part));
-  PetscCall(arrays_.update(level.x, factor, {1, nullptr, 0, nullptr, x}));
+  PetscCall(arrays.update(level.x, factor, {1, nullptr, 0, nullptr, x}));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Another kind of cycle needs no set-up, so `follow` does not look for one.
+void FusedCycle::follow_schedule() {
+  cycle_.schedule = hierarchy_.schedule;
+  for (std::size_t depth = 0; depth < levels_.size(); ++depth)
+    cycle_.levels[depth].visits = static_cast<int>(source(depth).visits);
 }
 
 PetscErrorCode FusedCycle::run(
@@ -26,10 +33,7 @@ PetscErrorCode FusedCycle::run(
     const std::function<void(const multigrid::VectorKernels&, const Arrays&)>& body) {
   const std::int64_t staged = staged_vectors();
 
-  // Another kind of cycle needs no set-up, so `follow` does not look for one.
-  cycle_.schedule = hierarchy_.schedule;
-  for (std::size_t depth = 0; depth < levels_.size(); ++depth)
-    cycle_.levels[depth].visits = static_cast<int>(source(depth).visits);
+  follow_schedule();
   return with_arrays(arrays_.on_gpu, b, reads_x ? x : nullptr, x, [&](const Arrays& arrays) {
     if (staged_vectors() > staged) ++staged_cycles_;
     return during(Event::cycle, [&] {
@@ -137,6 +141,9 @@ std::vector<std::string> FusedCycle::describe() const {
         (is_fused() ? "  from " + number(levels_.size()) + " down, the cycle" : "the cycle") +
         " is left to PETSc, since " + obstacle_);
   }
+  if (blocks_.width > 0)
+    lines.push_back("it takes blocks of up to " + std::to_string(blocks_.width) +
+                    " columns, on the finest level by " + levels_[0].A.describe_blocks());
   if (staged_cycles_ > 0)
     lines.push_back(
         "warning: " + std::to_string(staged_cycles_) +

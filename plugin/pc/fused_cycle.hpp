@@ -30,6 +30,9 @@ class FusedCycle final : public KokkosMemoryHolder {
   /// Whether it runs every level on its own copies, and all its smoothers' preconditioners pass.
   bool has_all_levels(bool (*passes)(PC)) const;
   PetscErrorCode apply(Vec b, Vec x);
+  /// Collective. Does nothing unless it can take them together, and that pays.
+  PetscErrorCode apply_to_columns(bool on_gpu, const ColumnList& b, const ColumnList& x,
+                                  bool* is_done);
 
   struct Iteration {
     PetscReal rtol;
@@ -71,11 +74,21 @@ class FusedCycle final : public KokkosMemoryHolder {
   PetscErrorCode prepare_inverse(std::string* failure);
   PetscErrorCode build(Precision precision, Demand demand);
 
-  PetscErrorCode solve_by_petsc(Schedule part, const void* b, const multigrid::ScaledVector& guess,
-                                double factor, void* x) const;
+  /// These six are in block_cycle.cpp.
+  std::vector<LevelProduct*> products();
+  bool takes_blocks();
+  void release_blocks();
+  PetscErrorCode reserve_blocks(int width, bool* fit);
+  void solve_block_by_petsc(Schedule part, const void* b, const multigrid::ScaledVector& guess,
+                            double factor, void* x) const;
+  PetscErrorCode apply_to_block(const ColumnList& b, const ColumnList& x);
+
+  PetscErrorCode solve_by_petsc(const CycleArrays& arrays, Schedule part, const void* b,
+                                const multigrid::ScaledVector& guess, double factor, void* x) const;
   const PetscLevel& source(std::size_t depth) const {
     return hierarchy_.levels[hierarchy_.levels.size() - 1 - depth];
   }
+  void follow_schedule();
   /// Hands the arrays to the body, which launches kernels and may throw.
   PetscErrorCode run(
       Vec b, Vec x, bool reads_x,
@@ -92,6 +105,17 @@ class FusedCycle final : public KokkosMemoryHolder {
   std::string obstacle_;      ///< of the first level that is left to PETSc
   std::optional<LevelProduct> inverse_;
   multigrid::Cycle cycle_;  ///< refers to those levels and that inverse
+  struct Blocks {
+    int width = 0;
+    multigrid::WorkVector b;
+    multigrid::WorkVector x;
+    multigrid::WorkVector sums;
+    /// For a coarse solver of PETSc's: room for b and x, and the columns of the block in hand.
+    multigrid::WorkVector coarse;
+    int count = 0;
+  } blocks_;
+  /// Less, once memory has run out.
+  int widest_block_ = detail::most_columns;
 };
 
 }  // namespace sptc::plugin

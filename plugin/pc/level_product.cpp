@@ -226,6 +226,22 @@ void LevelProduct::apply(const detail::Space& space, const Operands& operands) {
   throw_if_failed(multiply(space, operands));
 }
 
+PetscErrorCode LevelProduct::prepare_blocks(int width, Method method, std::string* failure) {
+  Mat of_field = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(get_matrix_of_field(matrix_, &of_field));
+  const int fields = of_field != matrix_ ? static_cast<int>(matrix_->rmap->bs) : 1;
+  PetscCall(blocks_.emplace().prepare(
+      of_field, {transposed_, arrays_.on_gpu, storage_, method, fields}, width, failure));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void LevelProduct::apply_to_block(const detail::Space& /*space*/,
+                                  const multigrid::BlockOperands& operands) {
+  throw_if_failed(blocks_->apply(operands));
+}
+
 std::string LevelProduct::describe() const {
   return own_ ? multigrid::method_and_precision(diagonal_->report()) : "MatMult";
 }
@@ -234,6 +250,7 @@ void LevelProduct::release_memory() {
   diagonal_ = std::make_shared<multigrid::WorkMatrix>();
   off_diagonal_.release();
   ghosts_.release_buffers();
+  release_blocks();
   patterns_.clear();
 }
 

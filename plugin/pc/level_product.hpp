@@ -4,6 +4,7 @@
 #include <sptc/multigrid/work_matrix.hpp>
 
 #include "aij/operator.hpp"
+#include "pc/several_products.hpp"
 #include "pc/vectors.hpp"
 #include "petsc/spaces.hpp"
 
@@ -32,6 +33,13 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
   /// Collective. The transpose of a parallel matrix takes no weights and no widening.
   void apply(const detail::Space& space, const Operands& operands) override;
 
+  /// Collective, after `prepare`, for one that `is_own`.
+  PetscErrorCode prepare_blocks(int width, Method method, std::string* failure);
+  void apply_to_block(const detail::Space& space,
+                      const multigrid::BlockOperands& operands) override;
+  void release_blocks() { blocks_.reset(); }
+  std::string describe_blocks() const { return blocks_ ? blocks_->describe() : ""; }
+
   bool is_own() const { return own_; }
   std::string describe() const;
   void release_memory() override;
@@ -55,6 +63,7 @@ class LevelProduct final : public multigrid::Operator, public KokkosMemoryHolder
   std::shared_ptr<multigrid::WorkMatrix> diagonal_ = std::make_shared<multigrid::WorkMatrix>();
   multigrid::WorkMatrix off_diagonal_;
   GhostRows ghosts_;
+  std::optional<SeveralProducts> blocks_;
   /// For PETSc's product.
   HeldVec x_;
   HeldVec y_;

@@ -82,11 +82,31 @@ PetscErrorCode LevelSmoother::examine(KSP solver, SmootherProbe& probe, const Cy
   correction_.swap(inverse_diagonal_);
   smoother_.use_preconditioner(
       [this, pc, &arrays](const multigrid::ScaledVector& r, const Operands& operands) {
+        if (arrays.width > 0) return precondition_block(pc, arrays, r.data, operands);
         throw_if_failed(arrays.copy(r, residual_));
         throw_if_failed(PCApply(pc, residual_, correction_));
         throw_if_failed(arrays.update(correction_, 1, operands));
       });
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void LevelSmoother::reserve_columns(const CycleArrays& arrays) {
+  if (!smoother_.has_preconditioner()) return;
+  columns_.emplace().memory = {space_of(arrays.on_gpu),
+                               2 * std::int64_t{Vec(residual_)->map->n} * arrays.width};
+}
+
+void LevelSmoother::precondition_block(PC pc, const CycleArrays& arrays, const void* r,
+                                       Operands operands) {
+  const std::int64_t rows = Vec(residual_)->map->n;
+  const multigrid::VectorKernels kernels = arrays.kernels();
+  const ColumnList from(columns_->memory.data(), rows, arrays.width);
+  const ColumnList to(columns_->memory.data() + rows * arrays.width, rows, arrays.width);
+  separate(kernels.space, rows, r, arrays.arithmetic.bytes(), from);
+  throw_if_failed(columns_->preconditioner.apply(pc, arrays.on_gpu, from, to));
+  interleave(kernels.space, rows, to, kernels.sums, arrays.arithmetic.bytes());
+  operands.x = kernels.sums;
+  kernels.update(rows, operands);
 }
 
 PetscErrorCode LevelSmoother::try_one_pass(Mat A, bool on_gpu) {

@@ -3,6 +3,7 @@
 
 #include <sptc/multigrid/smoother.hpp>
 
+#include "pc/columns.hpp"
 #include "pc/null_spaces.hpp"
 #include "pc/one_pass.hpp"
 #include "pc/smoother_probe.hpp"
@@ -21,6 +22,11 @@ class LevelSmoother {
   /// Once the cycle has reserved its vectors on all ranks.
   PetscErrorCode prepare(const CycleArrays& arrays);
 
+  /// For blocks of the arrays' width. Throws if there is no room.
+  void reserve_columns(const CycleArrays& arrays);
+  void release_columns() { columns_.reset(); }
+
+  const multigrid::Smoother& smoother() const { return smoother_; }
   multigrid::Smoother& smoother() { return smoother_; }
   const std::vector<Step>& steps() const { return smoother_.steps(); }
   bool has_null_space() const { return null_spaces_.are_present(); }
@@ -28,12 +34,18 @@ class LevelSmoother {
 
  private:
   PetscErrorCode find_range(const CycleArrays& arrays, multigrid::DiagonalRange* range) const;
+  void precondition_block(PC pc, const CycleArrays& arrays, const void* r, Operands operands);
 
   multigrid::Smoother smoother_;
   HeldVec inverse_diagonal_;  ///< until it is prepared
   /// For a preconditioner that is not diagonal.
   HeldVec residual_;
   HeldVec correction_;
+  struct Columns {
+    ColumnPreconditioner preconditioner;
+    detail::Pooled<double> memory;
+  };
+  std::optional<Columns> columns_;
   OnePass one_pass_;
   NullSpaces null_spaces_;
 };

@@ -255,7 +255,8 @@ void Narrowing::look_for_a_stall() {
 
 PetscErrorCode guard_next_solve(KSP ksp, Narrowing& narrowing, int patience) {
   PetscFunctionBegin;
-  if (ksp->normtype == KSP_NORM_NONE || std::string_view(object(ksp)->type_name) == KSPPREONLY)
+  if (narrowing.is_confirmed || ksp->normtype == KSP_NORM_NONE ||
+      std::string_view(object(ksp)->type_name) == KSPPREONLY)
     PetscFunctionReturn(PETSC_SUCCESS);
   narrowing.patience = patience;
   PetscCall(keep(object(ksp->pc), narrowing_name, new Narrowing*(&narrowing)));

@@ -19,6 +19,8 @@ struct Narrowing {
   std::vector<std::string> widenings{};
   /// While PETSc's own preconditioner, without rounding, checks a result.
   bool is_suspended = false;
+  /// While a result is handed out whose true residual has been accepted already.
+  bool is_confirmed = false;
   /// A preconditioned norm lets the true residual exceed the tolerance. So far by this factor, in
   /// results that the unrounded preconditioner has accepted since its set-up.
   PetscReal accepted_excess = 1;
@@ -35,6 +37,9 @@ struct Narrowing {
   /// At each application. Ends the attempt if its residual has not been halved in `patience`.
   void look_for_a_stall();
 };
+
+/// The applications in which a residual must be halved.
+constexpr int patience_with(bool is_multigrid) { return is_multigrid ? 25 : 500; }
 
 /// If the KSP's next solve fails, stalls, or ends with a true residual that the unrounded
 /// preconditioner would not accept, it is done again from its guess at a wider precision.

@@ -3,6 +3,7 @@
 
 #include "aij/resident.hpp"
 #include "pc/block_jacobi.hpp"
+#include "pc/dense_application.hpp"
 #include "pc/gamg/settings.hpp"
 #include "pc/jacobi.hpp"
 #include "pc/point_blocks.hpp"
@@ -103,6 +104,7 @@ PetscErrorCode create_pc(Function<PC> displaced, PC pc) {
   if (type == PCBJACOBI) PetscCall(install_block_jacobi(pc));
   if (type == PCPBJACOBI || type == PCVPBJACOBI) PetscCall(install_point_blocks(pc));
   if (type == PCGAMG) PetscCall(follow_agg_settings(pc));
+  PetscCall(install_dense_application_if_ours(pc));
   PetscCall(find_takeover(pc, &own));
   if (own != nullptr) own->cycle.decline("");
   if (own != nullptr || is_multigrid(pc) || summary_is_wanted()) PetscCall(install_takeover(pc));

@@ -69,9 +69,9 @@ PetscErrorCode apply_point_blocks(Function<PC, Vec, Vec> displaced, PC pc, Vec x
   if (kept == nullptr || !kept->matrix) PetscFunctionReturn(displaced(pc, x, y));
   const auto multiply = [&] {
     return sweep_vectors({"", true, false, kept->matrix->entries()}, x, y, false, &is_done,
-                         [&](const double* from, double* to) {
+                         {[&](const double* from, double* to, int /*one*/) {
                            kept->matrix->multiply(space_of(true), Transposed, from, to);
-                         });
+                         }});
   };
   PetscCall(summarised(Stage::sweeps, multiply, [&] {
     return StageRun{Stage::sweeps, true, "inverse blocks, on the GPU", is_done ? 1 : 0};

@@ -90,10 +90,14 @@ void FusedCycle::list_levels() {
   }
   cycle_.coarse_solver.reset();
   if (levels_.size() == hierarchy_.levels.size()) return;
-  cycle_.coarse_solver = multigrid::CoarseSolver{
-      source(levels_.size()).A->rmap->n, nullptr,
-      [this](Schedule part, const void* b, const multigrid::ScaledVector& guess, double factor,
-             void* x) { throw_if_failed(solve_by_petsc(part, b, guess, factor, x)); }};
+  cycle_.coarse_solver =
+      multigrid::CoarseSolver{source(levels_.size()).A->rmap->n, nullptr,
+                              [this](Schedule part, const void* b,
+                                     const multigrid::ScaledVector& guess, double factor, void* x) {
+                                if (arrays_.width > 0)
+                                  return solve_block_by_petsc(part, b, guess, factor, x);
+                                throw_if_failed(solve_by_petsc(arrays_, part, b, guess, factor, x));
+                              }};
 }
 
 void FusedCycle::reserve_vectors(std::string* failure) {
@@ -178,6 +182,8 @@ PetscErrorCode FusedCycle::build(Precision precision, Demand demand) {
   const bool was_on_gpu = arrays_.on_gpu;
 
   PetscFunctionBegin;
+  release_blocks();
+  widest_block_ = detail::most_columns;
   inverse_.reset();
   PetscCall(place_cycle(hierarchy_, demand, &arrays_.on_gpu, &obstacle_));
   if (arrays_.on_gpu != was_on_gpu) clear();
@@ -248,6 +254,7 @@ void FusedCycle::decline(const char* reason) {
 }
 
 void FusedCycle::release_memory() {
+  release_blocks();
   for (Level& level : levels_) {
     level.down.smoother().release();
     level.up.smoother().release();

@@ -3,6 +3,7 @@
 #include "aij/aijsptc.hpp"
 #include "aij/solves.hpp"
 #include "aij/sweeps/rows.hpp"
+#include "pc/dense_application.hpp"
 #include "pc/stand_in.hpp"
 #include "petsc/solver_options.hpp"
 #include "petsc/wrap.hpp"
@@ -127,9 +128,7 @@ PetscErrorCode apply_transposed(Function<PC, Vec, Vec> displaced, PC pc, Vec b, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-template <class Operand>
-PetscErrorCode apply_narrowly(Function<PC, Operand, Operand> displaced, PC pc, Operand b,
-                              Operand x) {
+PetscErrorCode apply_narrowly(Function<PC, Vec, Vec> displaced, PC pc, Vec b, Vec x) {
   Takeover* own = nullptr;
 
   PetscFunctionBegin;
@@ -216,7 +215,7 @@ PetscErrorCode begin_solve(Function<PC, KSP, Vec, Vec> displaced, PC pc, KSP ksp
   own->cycle.distrust();
   if (own->is_asked_for() || has_our_operator(pc)) PetscCall(watch_solves_of(ksp));
   if (is_narrow(own->narrowing.precision))
-    PetscCall(guard_next_solve(ksp, own->narrowing, is_multigrid(pc) ? 25 : 500));
+    PetscCall(guard_next_solve(ksp, own->narrowing, patience_with(is_multigrid(pc))));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -267,6 +266,40 @@ bool is_multigrid(PC pc) {
   return type == PCMG || type == PCGAMG;
 }
 
+bool is_plain_diagonal(PC pc) {
+  Takeover* own = nullptr;
+  return is_diagonal(pc) && find_takeover(pc, &own) == PETSC_SUCCESS &&
+         (own == nullptr || own->polynomial.degree == 1);
+}
+
+PetscErrorCode is_own_preconditioner(PC pc, bool* is) {
+  PetscFunctionBegin;
+  PetscCall(is_linear(pc, is));
+  *is = is_multigrid(pc) || (*is && std::string_view(object(pc)->type_name) != PCLU);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode cycle_on_columns(PC pc, bool on_gpu, const ColumnList& b, const ColumnList& x,
+                                bool* is_done) {
+  Takeover* own = nullptr;
+
+  PetscFunctionBegin;
+  *is_done = false;
+  PetscCall(find_takeover(pc, &own));
+  if (own == nullptr || !has_cycle(pc, *own) || own->narrowing.is_suspended)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  const SolverScope solver(pc);
+  const NarrowScope scope(own->narrowing.in_force());
+  PetscCall(follow_cycle(pc, *own));
+  PetscCall(summarised(
+      Stage::cycle, [&] { return own->cycle.apply_to_columns(on_gpu, b, x, is_done); },
+      [&] {
+        return StageRun{Stage::cycle, true, own->cycle.outline(), *is_done ? b.count : 0,
+                        pc->pmat->rmap->N};
+      }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode find_takeover(PC pc, Takeover** found) {
   return find_kept(object(pc), takeover_name, found);
 }
@@ -303,9 +336,9 @@ PetscErrorCode install_takeover(PC pc) {
     PetscCall(status);
   if (!own->is_asked_for()) PetscFunctionReturn(PETSC_SUCCESS);
   for (const PetscErrorCode status :
-       {wrap<apply_transposed>(ops.applytranspose), wrap<apply_narrowly<Mat>>(ops.matapply),
-        wrap<apply_narrowly<Vec>>(ops.applysymmetricleft),
-        wrap<apply_narrowly<Vec>>(ops.applysymmetricright)})
+       {wrap<apply_transposed>(ops.applytranspose), install_dense_application(pc),
+        wrap<apply_narrowly>(ops.applysymmetricleft),
+        wrap<apply_narrowly>(ops.applysymmetricright)})
     PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,6 +27,14 @@ struct Takeover {
 };
 
 bool is_multigrid(PC pc);
+/// Whether it only scales each row.
+bool is_plain_diagonal(PC pc);
+/// Collective. Whether sptc runs this preconditioner, or most of it.
+PetscErrorCode is_own_preconditioner(PC pc, bool* is);
+
+/// Collective. Does nothing unless it has a cycle that takes them together.
+PetscErrorCode cycle_on_columns(PC pc, bool on_gpu, const ColumnList& b, const ColumnList& x,
+                                bool* is_done);
 
 /// Gives null if it has none.
 PetscErrorCode find_takeover(PC pc, Takeover** found);

@@ -12,7 +12,7 @@ void log_gpu_launch(const std::function<void()>& launch) { throw_if_failed(logge
 }  // namespace
 
 multigrid::VectorKernels CycleArrays::kernels() const {
-  return {space_of(on_gpu), arithmetic, on_gpu ? log_gpu_launch : nullptr};
+  return {space_of(on_gpu), arithmetic, on_gpu ? log_gpu_launch : nullptr, width, sums};
 }
 
 PetscErrorCode CycleArrays::read(Vec x, const std::function<void(const PetscScalar*)>& body) const {

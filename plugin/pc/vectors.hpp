@@ -34,6 +34,9 @@ class HeldVec {
 struct CycleArrays {
   bool on_gpu = false;
   multigrid::Arithmetic arithmetic{sizeof(PetscScalar)};
+  /// While the cycle takes a block, as in `VectorKernels`.
+  int width = 0;
+  void* sums = nullptr;
 
   /// In PETSc's execution space, and with their time in its log. Call it where it may throw.
   multigrid::VectorKernels kernels() const;

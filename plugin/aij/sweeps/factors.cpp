@@ -150,15 +150,21 @@ template <bool Transposed>
 PetscErrorCode solve_with_factors(Mat F, Vec b, Vec x) {
   OwnFactors& own = own_factors(F);
   bool is_done = false;
-  const auto substitute = [&](const double* right, double* result) {
-    own.factors->allow_floats(own.placement.place().space, sweeps_may_round());
-    Transposed ? own.factors->solve_transposed(own.placement.place(), right, result)
-               : own.factors->solve(own.placement.place(), right, result);
+  SweepBody solve;
+  solve.run = [&](const double* b_given, double* x_given, int columns) {
+    const detail::Place place = own.placement.place();
+    const auto substitute = [&](const double* right, double* result) {
+      own.factors->allow_floats(place.space, sweeps_may_round());
+      Transposed ? own.factors->solve_transposed(place, right, result)
+                 : own.factors->solve(place, right, result, columns);
+    };
+    own.filled ? own.filled->solve(place.space, Transposed, b_given, x_given, substitute)
+               : substitute(b_given, x_given);
   };
-  const auto solve = [&](const double* right, double* result) {
-    if (!own.filled) return substitute(right, result);
-    own.filled->solve(own.placement.place().space, Transposed, right, result, substitute);
-  };
+  if (!Transposed && !own.filled)
+    solve.reserve = [&](int columns) {
+      own.factors->reserve(own.placement.place().space, columns);
+    };
 
   PetscFunctionBegin;
   if (Transposed && own.factors && !own.factors->has_transposed())

@@ -1,6 +1,9 @@
 #include "aij/sweeps/placement.hpp"
 
+#include <petsc/private/vecimpl.h>
+
 #include <sptc/product/placement.hpp>
+#include <sptc/sparse/columns.hpp>
 
 #include "petsc/solver_options.hpp"
 #include "report/events.hpp"
@@ -58,20 +61,37 @@ PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement) {
 bool sweeps_may_round() { return is_narrow(precision_in_force(Precision::native)); }
 
 PetscErrorCode sweep_vectors(const SweepPlacement& placement, Vec b, Vec x, bool reads_x, bool* fit,
-                             const std::function<void(const double*, double*)>& body) {
+                             const SweepBody& body) {
+  SweptColumns* several = std::exchange(swept_columns, nullptr);
+
   PetscFunctionBegin;
   *fit = true;
   if (placement.on_gpu) PetscCall(reserve_on_gpu({b, x}, fit));
   if (!*fit) PetscFunctionReturn(PETSC_SUCCESS);
+  if (several != nullptr && !reads_x && several->on_gpu == placement.on_gpu && body.reserve) {
+    try {
+      body.reserve(several->count);
+      several->are_done = true;
+    } catch (const std::exception&) {
+      several = nullptr;
+    }
+  }
+  const int columns = several != nullptr && several->are_done ? several->count : 1;
   PetscCall(with_arrays(placement.on_gpu, b, reads_x ? x : nullptr, x, [&](const Arrays& arrays) {
     return during(Event::sweep, [&] {
       return logged(placement.on_gpu, [&] {
-        body(reinterpret_cast<const double*>(arrays.x), reinterpret_cast<double*>(arrays.y));
+        auto* result = reinterpret_cast<double*>(arrays.y);
+        if (columns == 1) body.run(reinterpret_cast<const double*>(arrays.x), result, 1);
+        if (columns > 1) {
+          body.run(several->b, several->x, columns);
+          detail::copy_columns(placement.place().space, x->map->n, {several->x, 0, 1},
+                               {result, 0, 1});
+        }
         if (!is_real_gpu(placement.on_gpu)) detail::wait_for(space_of(false));
       });
     });
   }));
-  PetscCall(log_flops(placement.on_gpu, 2.0 * static_cast<double>(placement.entries)));
+  PetscCall(log_flops(placement.on_gpu, 2.0 * columns * static_cast<double>(placement.entries)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

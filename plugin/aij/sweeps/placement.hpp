@@ -30,9 +30,26 @@ PetscErrorCode place_sweeps(Mat block, SweepPlacement* placement);
 /// Whether a narrow preconditioner is running.
 bool sweeps_may_round();
 
-/// Lends b and x to the body, as doubles, which may throw. If the GPU has no room for them, it says
-/// so instead.
+/// Columns that lie one after another. The next sweep from zero may take them in place of its
+/// vector, which holds the first; it then says so here.
+struct SweptColumns {
+  bool on_gpu;
+  int count;
+  const double* b;
+  double* x;
+  bool are_done = false;
+};
+inline SweptColumns* swept_columns = nullptr;
+
+struct SweepBody {
+  /// It may throw.
+  std::function<void(const double* b, double* x, int columns)> run;
+  /// Throws if there is no room. If it is empty, there is always one column.
+  std::function<void(int columns)> reserve{};
+};
+
+/// Lends b and x to the body, as doubles. If the GPU has no room for them, it says so instead.
 PetscErrorCode sweep_vectors(const SweepPlacement& placement, Vec b, Vec x, bool reads_x, bool* fit,
-                             const std::function<void(const double*, double*)>& body);
+                             const SweepBody& body);
 
 }  // namespace sptc::plugin

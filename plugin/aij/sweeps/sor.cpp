@@ -115,13 +115,15 @@ PetscErrorCode try_relaxation(Mat A, Vec b, const SorCall& call, PetscInt outer,
     PetscCall(fetch_csr(A, *op, placement.on_gpu, &csr, &run->how));
   }
   if (!run->how.empty()) PetscFunctionReturn(PETSC_SUCCESS);
+  sweeps::Relaxation& relaxation = *kept->relaxation;
+  const SweepBody body{[&](const double* right, double* result, int columns) {
+                         relaxation.allow_floats(placement.place().space, sweeps_may_round());
+                         relaxation.relax(placement.place(), csr.await(), right, result,
+                                          call.is_from_zero(), iterations, {}, columns);
+                       },
+                       [&](int columns) { relaxation.reserve(placement.place().space, columns); }};
   const PetscErrorCode status =
-      sweep_vectors(placement, b, x, !call.is_from_zero(), &run->by_sptc,
-                    [&](const double* right, double* result) {
-                      kept->relaxation->allow_floats(placement.place().space, sweeps_may_round());
-                      kept->relaxation->relax(placement.place(), csr.await(), right, result,
-                                              call.is_from_zero(), iterations);
-                    });
+      sweep_vectors(placement, b, x, !call.is_from_zero(), &run->by_sptc, body);
   if (op) op->gpu_copy.settle();
   PetscCall(status);
   if (summary_is_wanted())

@@ -34,7 +34,7 @@ Arithmetic Cycle::arithmetic(Precision precision, int outer_bytes) const {
 
 void Cycle::reserve(const VectorKernels& kernels) {
   const auto reserve_at = [&](std::size_t depth, WorkVector& vector) {
-    vector.reserve(kernels.space, rows_at(depth), kernels.arithmetic.bytes());
+    vector.reserve(kernels.space, kernels.length_of(rows_at(depth)), kernels.arithmetic.bytes());
   };
   vectors_.resize(levels.size());
   if (kernels.arithmetic.is_narrow()) reserve_at(0, narrow_b_);
@@ -65,7 +65,8 @@ void Cycle::solve_coarse(const VectorKernels& kernels, Schedule part, const void
                          ScaledVector& x) const {
   const double scale = kernels.arithmetic.storage.scale;
   if (coarse_solver->inverse != nullptr) {
-    coarse_solver->inverse->apply(kernels.space, {1, b, 0, nullptr, coarse_x_.data()});
+    kernels.multiply(*coarse_solver->inverse, coarse_solver->rows,
+                     {1, b, 0, nullptr, coarse_x_.data()});
   } else {
     coarse_solver->solve(part, b, {x.data, x.factor * scale}, 1 / scale, coarse_x_.data());
   }
@@ -73,24 +74,26 @@ void Cycle::solve_coarse(const VectorKernels& kernels, Schedule part, const void
 }
 
 void Cycle::restrict_from(const VectorKernels& kernels, std::size_t depth, const void* fine) const {
-  levels[depth].restriction->apply(kernels.space,
-                                   {1, fine, 0, nullptr, vectors_[depth].coarse_b.data()});
+  kernels.multiply(*levels[depth].restriction, rows_at(depth + 1),
+                   {1, fine, 0, nullptr, vectors_[depth].coarse_b.data()}, true);
 }
 
 void Cycle::add_interpolated(const VectorKernels& kernels, std::size_t depth,
                              const ScaledVector& coarse, ScaledVector& x) const {
   if (coarse.factor == 0) return;
   void* sum = vectors_[depth].work.other_than(x);
-  levels[depth].interpolation->apply(kernels.space,
-                                     {coarse.factor, coarse.data, x.factor, x.data, sum});
+  kernels.multiply(*levels[depth].interpolation, rows_at(depth),
+                   {coarse.factor, coarse.data, x.factor, x.data, sum});
   x = {sum, 1};
 }
 
 const void* Cycle::smooth(const VectorKernels& kernels, std::size_t depth, const void* b,
                           ScaledVector& x) const {
   const Level& level = levels[depth];
+  const bool is_rough = x.factor == 0 && !level.pre_smoother->has_preconditioner();
   level.pre_smoother->apply(kernels, *level.matrix, b, vectors_[depth].work, x, nullptr);
-  return residual_of(kernels, *level.matrix, b, x, vectors_[depth].work.other_than(x));
+  return residual_of(kernels, *level.matrix, level.rows, b, x, vectors_[depth].work.other_than(x),
+                     is_rough);
 }
 
 void Cycle::correct(const VectorKernels& kernels, std::size_t depth, const void* b,

@@ -54,7 +54,8 @@ class Cycle {
 
   /// Stores in x the result of so many cycles from zero, and neither waits nor allocates. Both
   /// arrays hold the caller's scalars. In narrow arithmetic `norm` is any norm of b, and otherwise
-  /// 1. Only a multiplicative cycle is repeated.
+  /// 1. Only a multiplicative cycle is repeated. Blocks need operators, smoothers and a coarse
+  /// solver that take them, and a `reserve` of that width.
   void apply(const VectorKernels& kernels, const void* b, double norm, void* x, int cycles) const;
 
   /// One multiplicative cycle from x, or from zero, in the caller's arithmetic. It ends after the

@@ -21,10 +21,10 @@ void redirect_to(Output* output, const VectorKernels& kernels, Operands& operand
 
 }  // namespace
 
-const void* residual_of(const VectorKernels& kernels, Operator& A, const void* b,
-                        const ScaledVector& x, void* spare) {
+const void* residual_of(const VectorKernels& kernels, Operator& A, std::int64_t rows, const void* b,
+                        const ScaledVector& x, void* spare, bool may_round) {
   if (x.factor == 0) return b;
-  A.apply(kernels.space, {-x.factor, x.data, 1, b, spare});
+  kernels.multiply(A, rows, {-x.factor, x.data, 1, b, spare}, may_round);
   return spare;
 }
 
@@ -57,7 +57,8 @@ Interval Smoother::magnitudes() const {
 
 void Smoother::reserve(const VectorKernels& kernels) {
   if (has_weights()) weights_.reserve(kernels.space, rows_, kernels.arithmetic.bytes());
-  if (preconditioner_) residual_.reserve(kernels.space, rows_, kernels.arithmetic.bytes());
+  if (preconditioner_)
+    residual_.reserve(kernels.space, kernels.length_of(rows_), kernels.arithmetic.bytes());
   const int changes = is_one_pass() ? 1 : projects() ? 2 : 0;
   for (int v = 0; v < changes; ++v)
     change_.vectors[v].reserve(kernels.space, rows_, kernels.arithmetic.bytes());
@@ -79,7 +80,7 @@ void Smoother::prepare(const VectorKernels& kernels, const void* inverse_diagona
 void Smoother::add_change(const VectorKernels& kernels, Operator& A, const void* b,
                           const Iterates& work, ScaledVector& x, Output* output) const {
   void* spare = work.other_than(x);
-  const void* residual = residual_of(kernels, A, b, x, spare);
+  const void* residual = residual_of(kernels, A, rows_, b, x, spare);
   if (project_residual_) {
     project_residual_({residual, 1}, {1, nullptr, 0, nullptr, spare});
     residual = spare;
@@ -120,7 +121,7 @@ void Smoother::take_preconditioned_steps(const VectorKernels& kernels, Operator&
     if (now.factor != 0) operands.update = momentum_of(step, now, before);
     x = {operands.y, 1};
     if (&step == &steps_.back()) redirect_to(output, kernels, operands);
-    preconditioner_({residual_of(kernels, A, b, now, residual_.data()), 1}, operands);
+    preconditioner_({residual_of(kernels, A, rows_, b, now, residual_.data()), 1}, operands);
     before = now;
   }
 }
@@ -128,6 +129,7 @@ void Smoother::take_preconditioned_steps(const VectorKernels& kernels, Operator&
 void Smoother::take_steps(const VectorKernels& kernels, Operator& A, const void* b,
                           const Iterates& work, ScaledVector& x, Output* output) const {
   if (preconditioner_) return take_preconditioned_steps(kernels, A, b, work, x, output);
+  const bool is_rough = x.factor == 0;
   ScaledVector before;
   for (const Step& step : steps_) {
     const double weight = step.weight * unit_;
@@ -148,7 +150,8 @@ void Smoother::take_steps(const VectorKernels& kernels, Operator& A, const void*
     }
     x = {operands.y, 1};
     if (&step == &steps_.back()) redirect_to(output, kernels, operands);
-    now.factor != 0 ? A.apply(kernels.space, operands) : kernels.update(rows_, operands);
+    now.factor != 0 ? kernels.multiply(A, rows_, operands, is_rough)
+                    : kernels.update(rows_, operands);
     before = now;
   }
 }

@@ -22,8 +22,8 @@ struct Output {
 };
 
 /// b - A x, which is stored in `spare` unless x is zero.
-const void* residual_of(const VectorKernels& kernels, Operator& A, const void* b,
-                        const ScaledVector& x, void* spare);
+const void* residual_of(const VectorKernels& kernels, Operator& A, std::int64_t rows, const void* b,
+                        const ScaledVector& x, void* spare, bool may_round = false);
 
 /// Completes the operands, with x less its part in a null space in place of their product.
 using Projection = std::function<void(const ScaledVector& x, const Operands& operands)>;
@@ -67,6 +67,8 @@ class Smoother {
   bool has_weights() const {
     return !preconditioner_ && !constant_inverse_diagonal() && !steps_.empty();
   }
+  bool has_preconditioner() const { return preconditioner_ != nullptr; }
+  bool takes_blocks() const { return !is_one_pass() && !projects(); }
   bool is_one_pass() const { return one_pass_ != nullptr; }
   /// Of the first step's weights, which are like 1 / A.
   Interval magnitudes() const;

@@ -1,6 +1,6 @@
 #include <sptc/multigrid/vectors.hpp>
 
-#include <sptc/core/parallel.hpp>
+#include <sptc/core/pooled_patterns.hpp>
 #include <sptc/sparse/results.hpp>
 
 namespace sptc::detail::multigrid {
@@ -36,9 +36,16 @@ struct UpdateRow {
   const Input* x;
   double factor;
   Results<Scalar> results;
+  /// Of a block's rows, in place of those of the results.
+  const Scalar* weights;
+  int width;
 
-  KOKKOS_FUNCTION void operator()(std::int64_t row) const {
-    results.store(row, static_cast<Scalar>(factor * x[row]));
+  KOKKOS_FUNCTION void operator()(std::int64_t i) const {
+    const auto sum = static_cast<Scalar>(factor * x[i]);
+    if (weights == nullptr) return results.store(i, sum);
+    auto terms = results.terms(i);
+    terms.weight = weights[i / width];
+    results.put(i, results.complete(terms, sum));
   }
 };
 
@@ -47,15 +54,27 @@ void VectorKernels::launch(std::int64_t rows, int x_bytes, double factor,
   const auto run_as = [&](auto scalar, auto input) {
     using Scalar = decltype(scalar);
     using Input = decltype(input);
-    const UpdateRow<Scalar, Input> body{static_cast<const Input*>(operands.x), factor,
-                                        Results<Scalar>(operands)};
-    std::visit([&](const auto& exec) { for_each(exec, "sptc::cycle::update", rows, body); }, space);
+    UpdateRow<Scalar, Input> body{static_cast<const Input*>(operands.x), factor,
+                                  Results<Scalar>(operands), nullptr, width};
+    if (width > 0) std::swap(body.weights, body.results.weights);
+    for_each(space, "sptc::cycle::update", length_of(rows), body);
   };
   const auto run = [&] {
     if (arithmetic.bytes() == 8) return run_as(double{}, double{});
     x_bytes == 8 ? run_as(float{}, double{}) : run_as(float{}, float{});
   };
   around != nullptr ? around(std::cref(run)) : run();
+}
+
+void VectorKernels::multiply(Operator& A, std::int64_t rows, const Operands& operands,
+                             bool may_round) const {
+  if (width == 0) return A.apply(space, operands);
+  const bool is_plain =
+      operands.alpha == 1 && operands.beta == 0 && !Results<float>(operands).updates;
+  A.apply_to_block(space, {width, operands.x, is_plain ? operands.y : sums, may_round});
+  Operands rest = operands;
+  rest.x = sums;
+  if (!is_plain) update(rows, rest);
 }
 
 void VectorKernels::update(std::int64_t rows, const Operands& operands) const {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include <sptc/multigrid/arithmetic.hpp>
+#include <sptc/multigrid/operator.hpp>
 
 namespace sptc::detail::multigrid {
 
@@ -41,7 +42,15 @@ struct VectorKernels {
   Space space;
   Arithmetic arithmetic;
   AroundLaunch around = nullptr;
+  /// Unless it is zero, every vector but the weights is a block of this width.
+  int width = 0;
+  /// Then this has room for a block of the longest level.
+  void* sums = nullptr;
 
+  std::int64_t length_of(std::int64_t rows) const { return width > 0 ? rows * width : rows; }
+  /// With its update, and so many rows in its result.
+  void multiply(Operator& A, std::int64_t rows, const Operands& operands,
+                bool may_round = false) const;
   /// Does what a product with the identity would.
   void update(std::int64_t rows, const Operands& operands) const;
   /// The same, with a multiple of an array of the caller's scalars in place of the operands' x.

@@ -16,6 +16,13 @@ constexpr std::int64_t products_before_upload(const Problem& problem) {
   return 2'000'000 / (problem.entries + 1);
 }
 
+/// A block reads the matrix once for all its columns, and needs fewer launches. But its vectors
+/// take more passes, which is all that counts in a large matrix with short rows.
+constexpr bool columns_gain_together(std::int64_t rows, std::int64_t entries,
+                                     std::int64_t columns) {
+  return columns >= 4 && (entries >= 12 * rows || rows <= 500'000);
+}
+
 /// Through one triangle, with the copies of its vectors, where each row waits for the one before.
 constexpr double seconds_of_host_sweep(std::int64_t entries) {
   return 1e-9 * static_cast<double>(entries);

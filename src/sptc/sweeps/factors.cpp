@@ -96,18 +96,24 @@ void IncompleteFactors::prepare_transposed(const Place& place, const Pattern& a)
   transposed_is_current_ = true;
 }
 
-void IncompleteFactors::solve_by(const Place& place, const Pair& pair, const double* b,
-                                 double* x) const {
-  pair[0].solve(place, {b}, between_.data());
-  pair[1].solve(place, {between_.data()}, x);
+void IncompleteFactors::solve_by(const Place& place, const Pair& pair, const double* b, double* x,
+                                 int columns) const {
+  pair[0].solve(place, {b}, between_.data(), columns);
+  pair[1].solve(place, {between_.data()}, x, columns);
 }
 
-void IncompleteFactors::solve(const Place& place, const double* b, double* x) const {
-  solve_by(place, *own_, b, x);
+void IncompleteFactors::solve(const Place& place, const double* b, double* x, int columns) const {
+  solve_by(place, *own_, b, x, columns);
+}
+
+void IncompleteFactors::reserve(const Space& space, int columns) {
+  for (Sweep& sweep : *own_) sweep.reserve(space, columns);
+  const std::int64_t length = own_->front().rows() * columns;
+  if (between_.size() < length) between_ = {space, length};
 }
 
 void IncompleteFactors::solve_transposed(const Place& place, const double* b, double* x) const {
-  solve_by(place, is_cholesky_ ? *own_ : *transposed_, b, x);
+  solve_by(place, is_cholesky_ ? *own_ : *transposed_, b, x, 1);
 }
 
 double lack_of_dominance(const Space& space, const Csr& a) {

@@ -43,7 +43,9 @@ class IncompleteFactors {
 
   /// x is not b. The first transposed solve of LU builds its sweeps from the pattern, which is not
   /// read otherwise.
-  void solve(const Place& place, const double* b, double* x) const;
+  void solve(const Place& place, const double* b, double* x, int columns = 1) const;
+  /// As for a `Sweep`, and only for `solve`.
+  void reserve(const Space& space, int columns);
   void prepare_transposed(const Place& place, const Pattern& a);
   bool has_transposed() const { return is_cholesky_ || transposed_is_current_; }
   void solve_transposed(const Place& place, const double* b, double* x) const;
@@ -53,7 +55,8 @@ class IncompleteFactors {
  private:
   using Pair = std::array<Sweep, 2>;
 
-  void solve_by(const Place& place, const Pair& pair, const double* b, double* x) const;
+  void solve_by(const Place& place, const Pair& pair, const double* b, double* x,
+                int columns) const;
 
   bool is_cholesky_;
   Limits limits_;

@@ -15,27 +15,29 @@ void run_on_host(const Levelling& task) {
   }
 }
 
-void run_on_host(const Substitution& task) {
+namespace {
+
+void substitute(const Substitution& task) {
   std::vector<double> ring(ring_size);
   for (std::int64_t s = 0; s < task.first_slices[task.tiles]; ++s) {
     const Slice& slice = task.slices[s];
     for (int r = 0; r < slice.rows; ++r) {
       const std::int32_t row = task.rows[slice.first_row + r];
-      double sum = task.factor * task.b[row];
+      double sum = task.factor * task.unknowns.b[row];
       for (std::int64_t step = 0; step < slice.far_steps + slice.near_steps; ++step) {
-        const double* x = step < slice.far_steps ? task.x : ring.data();
+        const double* x = step < slice.far_steps ? task.unknowns.x : ring.data();
         const std::int64_t first =
             slice.first_entry + step * slice.lanes() + (r << slice.lane_bits);
         for (std::int64_t e = first; e < first + (1 << slice.lane_bits); ++e) {
           if (task.indices[e] >= 0) sum -= task.values[e] * x[task.indices[e]];
         }
       }
-      task.x[row] = ring[(slice.first_row + r) % ring_size] = sum;
+      task.unknowns.x[row] = ring[(slice.first_row + r) % ring_size] = sum;
     }
   }
 }
 
-void run_on_host(const PencilSubstitution& task) {
+void substitute(const PencilSubstitution& task) {
   const Pencils& grid = task.grid;
   for (int turn = 0; turn < grid.rows(); ++turn) {
     const GridTerm point = grid.point_of(turn);
@@ -45,15 +47,29 @@ void run_on_host(const PencilSubstitution& task) {
     const int pencil = point.planes / grid.height * grid.abreast() + sheared / grid.width;
     const int step = point.along + grid.line(pencil, u, v).first_step;
     const std::int64_t first = grid.first_value(pencil, step % grid.length) + v * grid.width + u;
-    double sum = task.factor * task.b[grid.row_of(turn)];
+    double sum = task.factor * task.unknowns.b[grid.row_of(turn)];
     for (int t = 0; t < grid.count; ++t) {
       if (!grid.has_neighbour(point, grid.terms[t])) continue;
       sum -= task.values[first + t * grid.threads()] *
-             task.x[grid.row_of(turn - grid.distance(grid.terms[t]))];
+             task.unknowns.x[grid.row_of(turn - grid.distance(grid.terms[t]))];
     }
-    task.x[grid.row_of(turn)] = sum;
+    task.unknowns.x[grid.row_of(turn)] = sum;
   }
 }
+
+template <class Task>
+void substitute_each(const Task& task) {
+  Task own = task;
+  for (int column = 0; column < task.unknowns.columns; ++column) {
+    own.unknowns = task.unknowns.for_block(column);
+    substitute(own);
+  }
+}
+
+}  // namespace
+
+void run_on_host(const Substitution& task) { substitute_each(task); }
+void run_on_host(const PencilSubstitution& task) { substitute_each(task); }
 
 void run_on_host(const Elimination& task) {
   const Pattern& a = task.a.pattern;

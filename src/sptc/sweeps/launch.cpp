@@ -115,14 +115,14 @@ struct SubstitutionKernel {
       std::int32_t missing = -1;
       SPTC_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (is_awaited(x[k])) x[k] = warp::poll(task.x + entries.indices[k]);
+        if (is_awaited(x[k])) x[k] = warp::poll(task.unknowns.x + entries.indices[k]);
       }
       SPTC_UNROLL
       for (int k = 0; k < batch; ++k) missing = is_awaited(x[k]) ? entries.indices[k] : missing;
       const std::uint32_t waiting = warp::ballot(missing >= 0);
       if (waiting == 0) return dot(entries, x);
       // A warp watches a single unknown, or the polls of all warps would choke the cache.
-      const double* watched = task.x + warp::shuffle(missing, warp::lowest_bit(waiting));
+      const double* watched = task.unknowns.x + warp::shuffle(missing, warp::lowest_bit(waiting));
       while (warp::ballot(is_awaited(warp::poll(watched))) != 0) warp::pause();
     }
   }
@@ -148,7 +148,7 @@ struct SubstitutionKernel {
     const std::int32_t row = stores ? warp::load(task.rows + place) : 0;
     const Entries far = entries_of(slice, 0, slice.far_steps);
     const Entries near = entries_of(slice, slice.far_steps, steps);
-    const double b = stores ? warp::load(task.b + row) : 0;
+    const double b = stores ? warp::load(task.unknowns.b + row) : 0;
     prefetch_rest(slice);
     double sum = slice.far_steps > 0 ? far_sum(far) : 0;
     for (int step = batch; step < slice.far_steps; step += batch)
@@ -164,7 +164,7 @@ struct SubstitutionKernel {
     for (int bit = 0; bit < slice.lane_bits; ++bit) sum += warp::shuffle(sum, lane ^ 1 << bit);
     if (stores) ring[place % sweeps::ring_size] = sum;
     warp::arrive(own_barrier, slice.arrivals);
-    if (stores) warp::publish(task.x + row, sweeps::as_result(sum));
+    if (stores) warp::publish(task.unknowns.x + row, sweeps::as_result(sum));
   }
 
   static constexpr int slice_words = sizeof(sweeps::Slice) / sizeof(std::int32_t);
@@ -177,11 +177,17 @@ struct SubstitutionKernel {
                                     warp::lane() % slice_words);
   }
 
-  SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
+  SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
+    SubstitutionKernel own = *this;
+    own.task.unknowns = task.unknowns.for_block(block);
+    own.solve_tile(shared);
+  }
+
+  SPTC_WARP void solve_tile(void* shared) const {
     std::uint64_t* barriers = static_cast<std::uint64_t*>(shared) + 1;
     if (warp::thread() < sweeps::barriers_of_tile)
       warp::set_barrier(barriers + warp::thread(), sweeps::warps_of_tile);
-    const std::uint32_t tile = ticket_of_block(task.ticket, shared);
+    const std::uint32_t tile = ticket_of_block(task.unknowns.ticket, shared);
     const auto end = static_cast<std::uint32_t>(task.first_slices[tile + 1]);
     auto next =
         static_cast<std::uint32_t>(task.first_slices[tile]) + warp::thread() / mma::warp_size;
@@ -290,7 +296,7 @@ void run_sweep_task(void* stream, const sweeps::Levelling& task) {
 void run_sweep_task(void* stream, const sweeps::Substitution& task) {
   if (task.tiles == 0) return;
   with_stored_type(task.values, [&](auto stored) {
-    warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles),
+    warp::launch_blocks(stream, static_cast<std::uint32_t>(task.tiles * task.unknowns.columns),
                         8 * (1 + sweeps::barriers_of_tile + sweeps::ring_size),
                         SubstitutionKernel<decltype(stored)>{task});
   });

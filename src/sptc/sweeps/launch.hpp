@@ -90,6 +90,21 @@ struct Values {
   }
 };
 
+/// The right-hand sides of a substitution lie one after another, and so do its results.
+struct Unknowns {
+  std::int64_t rows;
+  int columns;
+  const double* b;
+  double* x;              ///< all awaited
+  std::uint32_t* ticket;  ///< one for each column
+
+  /// The blocks of all columns run together, so each fills the others' waits.
+  SPTC_HOST_DEVICE Unknowns for_block(std::uint32_t block) const {
+    const std::uint32_t column = block % columns;
+    return {rows, 1, b + column * rows, x + column * rows, ticket + column};
+  }
+};
+
 /// x = factor * b - T x. A thread block takes a tile of slices.
 struct Substitution {
   std::int64_t tiles;
@@ -99,9 +114,7 @@ struct Substitution {
   const std::int32_t* indices;
   Values values;
   double factor;
-  const double* b;
-  double* x;  ///< all awaited
-  std::uint32_t* ticket;
+  Unknowns unknowns;
 };
 
 /// The same on a grid. A thread block takes a pencil.
@@ -109,9 +122,7 @@ struct PencilSubstitution {
   Pencils grid;
   Values values;
   double factor;
-  const double* b;
-  double* x;  ///< all awaited
-  std::uint32_t* ticket;
+  Unknowns unknowns;
 };
 
 /// ILU(0), with L's entries and U's in the places of A's. A warp takes a row.

@@ -28,6 +28,7 @@ struct PencilKernel {
   };
 
   struct Block {
+    sweeps::Unknowns unknowns;
     int pencil;
     double* ring;
     int ring_pitch;
@@ -57,10 +58,11 @@ struct PencilKernel {
                : -1;
   }
 
-  SPTC_WARP Block start(void* shared) const {
+  SPTC_WARP Block start(std::uint32_t block, void* shared) const {
     const sweeps::Pencils& grid = task.grid;
     Block at{};
-    at.pencil = static_cast<int>(ticket_of_block(task.ticket, shared));
+    at.unknowns = task.unknowns.for_block(block);
+    at.pencil = static_cast<int>(ticket_of_block(at.unknowns.ticket, shared));
     at.ring = static_cast<double*>(shared) + 2;
     at.ring_pitch = grid.ring_pitch();
     at.ring_mask = grid.ring_steps() - 1;
@@ -101,9 +103,9 @@ struct PencilKernel {
       double* to =
           at.b + (half_of(first) * chunk + part) * b_pitch + (k * Threads + warp::thread()) / chunk;
       if (const int row = row_at(at.moved[k], first + part); row >= 0)
-        warp::copy_async<8>(to, task.b + row);
+        warp::copy_async<8>(to, at.unknowns.b + row);
     }
-    if (const int row = row_at(at.own, first + lead); row >= 0) warp::prefetch(task.b + row);
+    if (const int row = row_at(at.own, first + lead); row >= 0) warp::prefetch(at.unknowns.b + row);
     const int of_step = grid.count * Threads;
     constexpr int at_once = 16 / sizeof(Stored);
     const auto* all = static_cast<const Stored*>(task.values.data) + grid.first_value(at.pencil, 0);
@@ -127,7 +129,7 @@ struct PencilKernel {
     SPTC_UNROLL
     for (int k = 0; k < ghosts; ++k) {
       const int row = row_at(at.fetched[k], first - 1 + warp::thread() % chunk);
-      if (sweeps::is_awaited(x[k])) x[k] = row >= 0 ? warp::poll(task.x + row) : 0;
+      if (sweeps::is_awaited(x[k])) x[k] = row >= 0 ? warp::poll(at.unknowns.x + row) : 0;
     }
   }
 
@@ -196,13 +198,13 @@ struct PencilKernel {
     SPTC_UNROLL
     for (int k = 0; k < chunk; ++k) {
       if (const int row = row_at(at.moved[k], step); row >= 0)
-        warp::publish(task.x + row, sweeps::as_result(at.result(step, at.moved[k].place)));
+        warp::publish(at.unknowns.x + row, sweeps::as_result(at.result(step, at.moved[k].place)));
     }
   }
 
-  SPTC_WARP void operator()(std::uint32_t /*block*/, void* shared) const {
+  SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
     const sweeps::Pencils& grid = task.grid;
-    const Block at = start(shared);
+    const Block at = start(block, shared);
     // The ghosts are under way before the pencil's own first line.
     int first = -divide_up(grid.longest_lag - 1, chunk) * chunk;
     int stored = (first % grid.length + grid.length) % grid.length;
@@ -230,7 +232,8 @@ void launch_pencils(void* stream, const sweeps::PencilSubstitution& task) {
     kernel.backs[t] = grid.terms[t].planes * grid.ring_width() + grid.back_in_width(grid.terms[t]);
   }
   warp::resident_blocks<Kernel>(mma::max_shared_bytes);
-  warp::launch_blocks(stream, grid.pencils(), grid.shared_bytes(sizeof(Stored)), kernel);
+  warp::launch_blocks(stream, grid.pencils() * task.unknowns.columns,
+                      grid.shared_bytes(sizeof(Stored)), kernel);
 }
 
 void run_sweep_task(void* stream, const sweeps::PencilSubstitution& task) {

@@ -12,7 +12,7 @@ void copy_iterate(const Space& space, std::int64_t rows, const double* from, dou
 
 Relaxation::Relaxation(const Place& place, const Pattern& a, Nodes nodes, Directions directions,
                        const Limits& limits)
-    : nodes_(std::move(nodes)), other_(place.space, a.rows) {
+    : rows_(a.rows), nodes_(std::move(nodes)), other_(place.space, a.rows) {
   for (const bool upper : {false, true}) {
     if (upper ? directions.backward : directions.forward)
       (upper ? backward_ : forward_)
@@ -33,6 +33,12 @@ void Relaxation::allow_floats(const Space& space, bool allowed) {
   if (backward_) backward_->allow_floats(space, allowed);
 }
 
+void Relaxation::reserve(const Space& space, int columns) {
+  if (forward_) forward_->reserve(space, columns);
+  if (backward_) backward_->reserve(space, columns);
+  if (other_.size() < rows_ * columns) other_ = {space, rows_ * columns};
+}
+
 std::vector<const Sweep*> Relaxation::sweeps(Directions only) const {
   std::vector<const Sweep*> all;
   if (forward_ && only.forward) all.push_back(&*forward_);
@@ -42,19 +48,20 @@ std::vector<const Sweep*> Relaxation::sweeps(Directions only) const {
 
 /// The iterate goes to and fro between x and the other array, so as to end in x.
 void Relaxation::relax(const Place& place, const Csr& a, const double* b, double* x, bool from_zero,
-                       std::int64_t iterations, Directions only) const {
+                       std::int64_t iterations, Directions only, int columns) const {
   const std::vector<const Sweep*> halves = sweeps(only);
   const auto count = iterations * static_cast<std::int64_t>(halves.size());
   const auto result_of = [&](std::int64_t half) {
     return (count - half) % 2 == 1 ? x : other_.data();
   };
-  if (!from_zero && result_of(-1) != x) copy_iterate(place.space, other_.size(), x, other_.data());
+  if (!from_zero && result_of(-1) != x)
+    copy_iterate(place.space, rows_ * columns, x, other_.data());
   for (std::int64_t half = 0; half < count; ++half) {
     RightSide right{b,          true, 1, from_zero && half == 0 ? nullptr : result_of(half - 1),
                     1 - omega_, a};
     // What the first half has made of b and the lower triangle is that iterate itself.
     if (from_zero && half == 1 && halves.size() == 2) right = {result_of(0), false, 2 - omega_};
-    halves[half % halves.size()]->solve(place, right, result_of(half));
+    halves[half % halves.size()]->solve(place, right, result_of(half), columns);
   }
 }
 

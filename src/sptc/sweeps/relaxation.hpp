@@ -28,12 +28,15 @@ class Relaxation {
   /// On the matrix whose values it took; that is not read in a single iteration from zero. It
   /// allocates nothing, and does not wait. Of its directions it takes `only` some.
   void relax(const Place& place, const Csr& a, const double* b, double* x, bool from_zero,
-             std::int64_t iterations, Directions only = {}) const;
+             std::int64_t iterations, Directions only = {}, int columns = 1) const;
+  /// As for a `Sweep`.
+  void reserve(const Space& space, int columns);
 
   /// Those that it has, in their order.
   std::vector<const Sweep*> sweeps(Directions only = {}) const;
 
  private:
+  std::int64_t rows_;
   Nodes nodes_;
   std::optional<Sweep> forward_;
   std::optional<Sweep> backward_;

@@ -27,12 +27,15 @@ class Sweep {
 
   /// With the pattern and the nodes that it was made for.
   void take_values(const Space& space, const Csr& a, BlockInverses inverses);
+  /// Makes room for so many columns, which lie one after another in each array.
+  void reserve(const Space& space, int columns);
   /// x is none of the other arrays. It allocates nothing, and does not wait.
-  void solve(const Place& place, const RightSide& right, double* x) const;
+  void solve(const Place& place, const RightSide& right, double* x, int columns = 1) const;
 
   /// As for `StoredValues`.
   void allow_floats(const Space& space, bool allowed) { values_.allow_floats(space, allowed); }
 
+  std::int64_t rows() const { return rows_; }
   std::int32_t levels() const { return levels_; }
   Order order() const { return order_; }
   /// Of a stored value: 8, 4, or 1 if it only names one of a few numbers.
@@ -44,6 +47,7 @@ class Sweep {
   }
 
  private:
+  std::int64_t rows_;
   bool is_upper_;
   Order order_ = Order::by_pencils;
   std::int32_t levels_;

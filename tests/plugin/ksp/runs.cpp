@@ -34,7 +34,7 @@ Solved run(const char* type, const Case& which, const std::string& more) {
   OK(KSPCreate(PETSC_COMM_WORLD, ksp.out()));
   OK(KSPSetOperators(ksp, A, A));
   OK(KSPSetFromOptions(ksp));
-  OK(KSPSetResidualHistory(ksp, nullptr, 2000, PETSC_FALSE));
+  if (which.keeps_history) OK(KSPSetResidualHistory(ksp, nullptr, 2000, PETSC_FALSE));
   if (which.prepare) which.prepare(ksp, A);
   OK(KSPSetUp(ksp));
   const int before = count_of_event("SptcKrylov");

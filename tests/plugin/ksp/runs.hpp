@@ -22,6 +22,7 @@ struct Case {
   /// In place of the one solve.
   std::function<void(KSP, Mat, Vec b, Vec x)> solve{};
   Vector b{};  ///< a ramp, if empty
+  bool keeps_history = true;
 };
 
 /// Five points with values that vary, which are symmetric unless there is wind.

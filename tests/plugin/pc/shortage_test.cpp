@@ -1,5 +1,6 @@
 // Wherever one rank runs out of memory in gamg's set-up, all hand the rest to PETSc. Kokkos must
 // have been told to load failing_tool.cpp.
+#include "plugin/dense.hpp"
 #include "plugin/pc/gamg.hpp"
 
 extern "C" int sptc_kernels_before_failure;
@@ -44,6 +45,26 @@ TEST(Shortage, HandsNewValuesToPetsc) {
   };
   for (; fails_at(kernel, solve_again); ++kernel) expect_galerkin_levels(ours);
   EXPECT_GT(kernel, 1);
+}
+
+TEST(Shortage, SolvesFewerColumnsAtATime) {
+  const Columns b = random_columns(900, 8);
+  int kernel = 0;
+  for (bool has_failed = true; has_failed; ++kernel) {
+    GamgSolve ours(MATAIJSPTC, maker_of(rough_diffusion(30, 30)), "-ksp_type cg");
+    const OwnedMat X = dense_for(ours.A, b);
+    const int before = count_of_event("SptcKrylov");
+    has_failed = fails_at(kernel, [&] { OK(KSPMatSolve(ours.ksp, dense_for(ours.A, b), X)); });
+    const Columns x = columns_of(X);
+    for (std::size_t c = 0; c < b.size(); ++c)
+      EXPECT_THAT(product(ours.A, x[c]), testing::Pointwise(testing::DoubleNear(1e-5), b[c]));
+    // The first copies are the iteration's, which then tries again with two halves.
+    const bool is_halved = count_of_event("SptcKrylov") == before + 3;
+    EXPECT_TRUE(is_halved || kernel > 0);
+    EXPECT_THAT(ours.view(),
+                testing::HasSubstr(has_failed ? "up to 4 columns" : "up to 8 columns"));
+  }
+  EXPECT_GT(kernel, 4);
 }
 
 }  // namespace
