@@ -124,6 +124,9 @@ many() {
   expect 'dense products +sptc .* condensed in fp64'
   example solve-many "${ours[@]}" -versus aij -mat_sptc_spmm_method matched -mat_sptc_precision f16
   expect 'the results differ by [0-9.]+e-0[45]'
+  example load-cases -dll_append "$build/lib/libsptc_petsc.so" -dm_mat_type aijsptc -n 7 -cases 5 -sptc_solvers always
+  expect '^together: .* residual [0-9.]+e-(09|1[0-9])'
+  expect 'iteration +sptc .* with several columns together'
 }
 
 # SLEPc's own tutorial, if it is installed.
@@ -139,6 +142,12 @@ slepc() {
   "${run[@]}" -dll_append "$build/lib/libsptc_petsc.so" -mat_type aijsptc -mat_sptc_spmm_method tiles -sptc_summary >out
   expect '0\.21850, 0\.50258, 0\.56580, 0\.84988'
   expect 'dense products +sptc .* tiles in fp64'
+  example modes -n 6 -modes 4
+  local values
+  values=$(grep -o 'from .....' out)
+  example modes -n 6 -modes 4 -dll_append "$build/lib/libsptc_petsc.so" -dm_mat_type aijsptc -sptc_solvers always -st_ksp_view
+  expect "eigenvalues $values"
+  expect 'it takes blocks of up to 4 columns'
 }
 
 wave() {

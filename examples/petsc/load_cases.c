@@ -1,0 +1,105 @@
+/* An ordinary PETSc program, which knows nothing of the plugin. Its time goes to KSPMatSolve. */
+#include <petscksp.h>
+#include <petsctime.h>
+
+#include "elasticity.h"
+
+static const char help[] =
+    "Finds the displacements of an elastic cube under several random loads: by KSPMatSolve, and by "
+    "a\n"
+    "KSPSolve for each. The times are those of a second round, without any set-up.\n"
+    "  -cases N    the number of loads, by default 32\n" ELASTICITY_HELP;
+
+static PetscErrorCode solve_one_by_one(KSP ksp, Mat loads, Mat displacements) {
+  PetscInt cases = 0;
+  Mat A = NULL;
+  Vec b = NULL;
+  Vec x = NULL;
+  Vec column = NULL;
+
+  PetscFunctionBeginUser;
+  PetscCall(MatGetSize(loads, NULL, &cases));
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(MatCreateVecs(A, &x, &b));
+  for (PetscInt c = 0; c < cases; ++c) {
+    PetscCall(MatGetColumnVector(loads, b, c));
+    PetscCall(KSPSolve(ksp, b, x));
+    PetscCall(MatDenseGetColumnVecWrite(displacements, c, &column));
+    PetscCall(VecCopy(x, column));
+    PetscCall(MatDenseRestoreColumnVecWrite(displacements, c, &column));
+  }
+  PetscCall(VecDestroy(&b));
+  PetscCall(VecDestroy(&x));
+  PetscFunctionReturn(0);
+}
+
+static PetscErrorCode time_solves(const char* how, PetscErrorCode (*solve)(KSP, Mat, Mat), KSP ksp,
+                                  Mat loads, PetscLogDouble* seconds) {
+  Mat A = NULL;
+  Mat displacements = NULL;
+  Mat residuals = NULL;
+  PetscLogDouble start = 0;
+  PetscInt iterations = 0;
+  PetscReal norms[2];
+
+  PetscFunctionBeginUser;
+  PetscCall(MatDuplicate(loads, MAT_DO_NOT_COPY_VALUES, &displacements));
+  for (int round = 0; round < 2; ++round) {
+    PetscCall(PetscTime(&start));
+    PetscCall(solve(ksp, loads, displacements));
+    PetscCall(PetscTime(seconds));
+  }
+  *seconds -= start;
+  PetscCall(KSPGetIterationNumber(ksp, &iterations));
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  PetscCall(MatMatMult(A, displacements, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &residuals));
+  PetscCall(MatAXPY(residuals, -1, loads, SAME_NONZERO_PATTERN));
+  PetscCall(MatNorm(residuals, NORM_FROBENIUS, &norms[0]));
+  PetscCall(MatNorm(loads, NORM_FROBENIUS, &norms[1]));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD,
+                        "%s: %.4f s, %" PetscInt_FMT
+                        " iterations in the last case, residual %.1e\n",
+                        how, *seconds, iterations, (double)(norms[0] / norms[1])));
+  PetscCall(MatDestroy(&residuals));
+  PetscCall(MatDestroy(&displacements));
+  PetscFunctionReturn(0);
+}
+
+int main(int argc, char** argv) {
+  PetscInt cases = 32;
+  PetscInt rows = 0;
+  Mat A = NULL;
+  Mat loads = NULL;
+  KSP ksp = NULL;
+  PC pc = NULL;
+  PetscLogDouble together = 0;
+  PetscLogDouble apart = 0;
+
+  PetscCall(PetscInitialize(&argc, &argv, NULL, help));
+  PetscCall(PetscOptionsGetInt(NULL, NULL, "-cases", &cases, NULL));
+  PetscCheck(cases > 0, PETSC_COMM_WORLD, PETSC_ERR_ARG_OUTOFRANGE, "-cases must be positive");
+  PetscCall(create_stiffness(&A));
+  PetscCall(MatGetLocalSize(A, &rows, NULL));
+  PetscCall(
+      MatCreateDense(PETSC_COMM_WORLD, rows, PETSC_DECIDE, PETSC_DECIDE, cases, NULL, &loads));
+  PetscCall(MatSetRandom(loads, NULL));
+
+  PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+  PetscCall(KSPSetOperators(ksp, A, A));
+  PetscCall(KSPSetType(ksp, KSPCG));
+  PetscCall(KSPSetNormType(ksp, KSP_NORM_UNPRECONDITIONED));
+  PetscCall(KSPSetTolerances(ksp, 1e-8, PETSC_DEFAULT, PETSC_DEFAULT, PETSC_DEFAULT));
+  PetscCall(KSPSetErrorIfNotConverged(ksp, PETSC_TRUE));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCGAMG));
+  PetscCall(KSPSetFromOptions(ksp));
+  PetscCall(time_solves("one by one", solve_one_by_one, ksp, loads, &apart));
+  PetscCall(time_solves("together", KSPMatSolve, ksp, loads, &together));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "the ratio is %.2f\n", apart / together));
+
+  PetscCall(KSPDestroy(&ksp));
+  PetscCall(MatDestroy(&loads));
+  PetscCall(MatDestroy(&A));
+  PetscCall(PetscFinalize());
+  return 0;
+}
