@@ -45,6 +45,7 @@ Source<Exec>::Source(const Request& request)
       precision(request.precision),
       emulated(request.emulate),
       several(request.vectors.count > 0 && (is_gpu<Exec> || emulated)),
+      several_on_cpu(request.vectors.count > 0 && !is_gpu<Exec>),
       oriented_(orient(std::get<Exec>(request.space), original.pattern, request.transposed)),
       tally_(uninitialized<unsigned>(std::get<Exec>(request.space), "sptc::spmv::tally", 4)) {
   request.await_values();

@@ -70,6 +70,8 @@ class Source {
   const bool emulated;
   /// Whether kernels will take several vectors at once. A CPU takes them one by one.
   const bool several;
+  /// Whether they were asked of a CPU, which then goes through a GPU's slices lane by lane.
+  const bool several_on_cpu;
 
  private:
   Oriented<Exec> oriented_;

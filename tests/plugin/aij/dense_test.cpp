@@ -87,6 +87,9 @@ TEST(Dense, EachMethodAgreesWithThePlainProduct) {
     EXPECT_EQ(own_products(A), 8);
     EXPECT_THAT(viewed(A), HasSubstr(std::string("method ") + method));
     EXPECT_THAT(viewed(A), HasSubstr("transposed dense products"));
+    if (std::string(method) != "patterns") {
+      EXPECT_EQ(viewed(A).find("emulated") != std::string::npos, !on_real_gpu());
+    }
     EXPECT_EQ(viewed(A).find("copied") != std::string::npos, device() == "emulated");
   }
 }

@@ -150,6 +150,7 @@ class PatternsFormat final : public Format {
   std::int64_t describe(Report& report) const override {
     report.precision = resolve(Precision::native, rows_.values.element_bytes());
     report.units = "scalar units";
+    report.emulated = source_->several_on_cpu && short_rows_;
     report.extra_bytes =
         memory_.bytes() + source_->bytes() + (symmetric_ ? symmetric_->bytes() : 0);
     for (const auto* slices : {&short_rows_, &long_rows_}) {

@@ -79,6 +79,7 @@ class SlicedFormat final : public Format {
   std::int64_t describe(Report& report) const override {
     report.precision = slices_.narrowing().precision;
     report.units = "scalar units";
+    report.emulated = source_->several_on_cpu;
     report.extra_bytes = slices_.bytes() + source_->bytes();
     report.reason += "; values take " + std::to_string(slices_.narrowing().bytes) + " bytes";
     if (const std::string side = std::to_string(rows_.block); rows_.block > 1)
