@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "aij/dense/loan.hpp"
 #include "ksp/progress.hpp"
 #include "pc/exceptions.hpp"
 #include "petsc/ranks.hpp"
@@ -32,8 +33,8 @@ struct BlockSolver::Work final : krylov::BlockSystem {
   PC pc = nullptr;
   Fingerprint fingerprint;
   SeveralProducts products;
-  multigrid::WorkVector factor;
-  multigrid::WorkVector product;
+  ScalarBuffer factor;
+  ScalarBuffer product;
   ColumnPreconditioner preconditioner;
   LendingVectors lending;
   /// Each column passes through it, on its way from the program's ranks or back.
@@ -124,14 +125,34 @@ PetscErrorCode BlockSolver::reserve(const Venue& venue, int count, std::string* 
   bool fits = true;
   if (venue.on_gpu) PetscCall(reserve_on_gpu({work_->passing}, &fits));
   if (!fits) *failure = "there is no room for a vector";
+  for (ScalarBuffer* block : {&work_->factor, &work_->product})
+    PetscCall(block->reserve(venue.on_gpu, work_->rows * width, sizeof(double), failure));
   try {
-    for (multigrid::WorkVector* block : {&work_->factor, &work_->product})
-      block->reserve(space, work_->rows * width, sizeof(double));
     work_->count = count;
     work_->columns = {space, 2 * work_->rows * count};
   } catch (const std::exception& error) {
     *failure = error.what();
   }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode BlockSolver::move_whole(Mat M, PetscInt first, const ColumnList& own,
+                                       bool into_matrix) const {
+  const bool on_gpu = work_->arrays.on_gpu;
+  Mat part = nullptr;
+  bool staged = false;
+
+  PetscFunctionBegin;
+  PetscCall(MatDenseGetSubMatrix(M, PETSC_DECIDE, PETSC_DECIDE, first, first + own.count, &part));
+  PetscCall(with_dense(part, into_matrix, on_gpu, work_->product, &staged, [&](const Dense& dense) {
+    const ColumnList given(static_cast<double*>(dense.data), dense.strides.column, own.count);
+    return logged(on_gpu, [&] {
+      copy_columns(space_of(on_gpu), work_->rows, into_matrix ? own : given,
+                   into_matrix ? given : own);
+      if (!is_real_gpu(on_gpu)) detail::wait_for(space_of(false));
+    });
+  }));
+  PetscCall(MatDenseRestoreSubMatrix(M, &part));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -141,6 +162,8 @@ PetscErrorCode BlockSolver::take_columns(const Venue& venue, const Batch& batch,
   Vec column = nullptr;
 
   PetscFunctionBegin;
+  if (moves_whole_)
+    PetscFunctionReturn(move_whole(M, batch.first, work_->list(are_guesses), false));
   for (int c = 0; c < batch.count; ++c) {
     PetscCall(MatDenseGetColumnVecRead(M, batch.first + c, &column));
     PetscCall(gather_vector(venue.team, column, work_ ? Vec(work_->passing) : nullptr));
@@ -201,6 +224,12 @@ PetscErrorCode BlockSolver::solve(KSP ksp, const Venue& venue, const krylov::Set
                   ? patience_with(is_multigrid(ksp->pc))
                   : 0;
   tests_ = {};
+  are_owed_ = {};
+  std::array<PetscInt, 2> leading{};
+  PetscCall(MatDenseGetLDA(batch.B, leading.data()));
+  PetscCall(MatDenseGetLDA(batch.X, &leading[1]));
+  moves_whole_ = !team.has_members() && std::max(leading[0], leading[1]) <= batch.B->rmap->n;
+  PetscCall(on_all_ranks(ksp, &moves_whole_));
   PetscCall(team.lead([&] { return reserve(venue, batch.count, &failure); }));
   PetscCall(team.agree(&failure));
   if (failure.empty()) {
@@ -216,14 +245,17 @@ PetscErrorCode BlockSolver::solve(KSP ksp, const Venue& venue, const krylov::Set
 }
 
 PetscErrorCode BlockSolver::hand_out(KSP ksp, const Venue& venue, const krylov::Settings& settings,
-                                     int column) const {
+                                     int column, bool may_wait) {
   const Test& own = tests_.at(column);
 
   PetscFunctionBegin;
-  PetscCall(venue.team.lead([&] {
-    return work_->arrays.copy({work_->list(true).at[column], 1}, work_->passing);
-  }));
-  PetscCall(scatter_vector(venue.team, work_ ? Vec(work_->passing) : nullptr, ksp->vec_sol));
+  are_owed_.at(column) = may_wait && moves_whole_;
+  if (!are_owed_.at(column)) {
+    PetscCall(venue.team.lead([&] {
+      return work_->arrays.copy({work_->list(true).at[column], 1}, work_->passing);
+    }));
+    PetscCall(scatter_vector(venue.team, work_ ? Vec(work_->passing) : nullptr, ksp->vec_sol));
+  }
   std::tie(ksp->rnorm0, ksp->ttol, ksp->reason) =
       std::tie(own.first_norm, own.tolerance, own.reason);
   PetscCall(Progress(ksp, venue.team, settings, nullptr).conclude(results_.at(column).outcome));
@@ -234,8 +266,16 @@ void BlockSolver::release_memory() {
   static_cast<void>(as_leader(true, [&] { return guarded([&] { work_.reset(); }); }));
 }
 
-PetscErrorCode BlockSolver::release_results(const Venue& venue) {
-  return venue.team.lead([&] { return guarded([&] { work_->columns = {}; }); });
+PetscErrorCode BlockSolver::finish(const Venue& venue, const Batch& batch) {
+  PetscFunctionBegin;
+  for (int first = 0, end = 0; first < batch.count; first = end + 1) {
+    for (end = first; end < batch.count && are_owed_.at(end);) ++end;
+    if (end > first)
+      PetscCall(move_whole(batch.X, batch.first + first, work_->list(true).part(first, end - first),
+                           true));
+  }
+  PetscCall(venue.team.lead([&] { return guarded([&] { work_->columns = {}; }); }));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 }  // namespace sptc::plugin

@@ -14,7 +14,7 @@ class BlockSolver final : public KokkosMemoryHolder {
  public:
   struct Batch {
     Mat B;
-    Mat X;  ///< holds the guesses, and is not written
+    Mat X;  ///< holds the guesses
     PetscInt first;
     int count;
   };
@@ -25,10 +25,11 @@ class BlockSolver final : public KokkosMemoryHolder {
   /// For a solver with the default test, and no monitor. Says whether there was room.
   PetscErrorCode solve(KSP ksp, const Venue& venue, const krylov::Settings& settings,
                        const Batch& batch, bool* fit);
-  /// Makes the solver's solution, count and reason those of a column of that batch.
-  PetscErrorCode hand_out(KSP ksp, const Venue& venue, const krylov::Settings& settings,
-                          int column) const;
-  PetscErrorCode release_results(const Venue& venue);
+  /// Makes the solver's count, reason and solution those of a column of that batch. If the solution
+  /// `may_wait`, it can be left to `finish`, which copies many at once.
+  PetscErrorCode hand_out(KSP ksp, const Venue& venue, const krylov::Settings& settings, int column,
+                          bool may_wait);
+  PetscErrorCode finish(const Venue& venue, const Batch& batch);
 
   /// Whether its test has accepted it.
   bool has_converged(int column) const { return tests_.at(column).reason > 0; }
@@ -56,6 +57,7 @@ class BlockSolver final : public KokkosMemoryHolder {
   struct Work;
 
   PetscErrorCode reserve(const Venue& venue, int count, std::string* failure);
+  PetscErrorCode move_whole(Mat M, PetscInt first, const ColumnList& own, bool into_matrix) const;
   PetscErrorCode take_columns(const Venue& venue, const Batch& batch, bool are_guesses) const;
   PetscErrorCode test(KSP ksp, const Batch& batch, int column, PetscInt iterations, PetscReal norm);
   PetscErrorCode iterate(KSP ksp, const Venue& venue, const krylov::Settings& settings,
@@ -63,6 +65,9 @@ class BlockSolver final : public KokkosMemoryHolder {
 
   std::array<Test, detail::most_columns> tests_{};
   std::array<Result, detail::most_columns> results_{};
+  /// Whether columns go to the GPU and back in one copy; and which solutions have yet to.
+  bool moves_whole_ = false;
+  std::array<bool, detail::most_columns> are_owed_{};
   /// The applications in which a residual must be halved; zero unless the preconditioner is narrow.
   int patience_ = 0;
   std::shared_ptr<Work> work_;

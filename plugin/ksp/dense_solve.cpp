@@ -142,23 +142,23 @@ PetscErrorCode DenseSolve::solve_column(PetscInt column) const {
 
 /// `place` is its place in the batch.
 PetscErrorCode DenseSolve::finish_column(PetscInt column, int place) const {
-  const auto hand_out = [&] {
-    return with_value(
-        solved_column,
-        SolvedColumn{ksp_, [&] { return solver_->hand_out(ksp_, *venue_, settings_, place); }},
-        [&] { return solve_column(column); });
+  const auto hand_out = [&](bool is_final) {
+    const bool may_wait = is_final && solver_->has_converged(place) && ksp_->numberreasonviews == 0;
+    const SolvedColumn solved{
+        ksp_, [&] { return solver_->hand_out(ksp_, *venue_, settings_, place, may_wait); }};
+    return with_value(solved_column, solved, [&] { return solve_column(column); });
   };
   Takeover* of_pc = nullptr;
 
   PetscFunctionBegin;
-  if (!solver_->was_narrow()) PetscFunctionReturn(hand_out());
+  if (!solver_->was_narrow()) PetscFunctionReturn(hand_out(true));
   PetscCall(find_takeover(ksp_->pc, &of_pc));
   Narrowing& narrowing = of_pc->narrowing;
   const bool is_sound = solver_->excess(place) <= narrowing.accepted_excess;
   // Once an earlier column has widened the precision, nothing would check this one.
   if (!solver_->has_converged(place) || !(is_sound || is_narrow(narrowing.precision)))
     PetscFunctionReturn(solve_column(column));
-  PetscCall(with_value(narrowing.is_confirmed, is_sound, hand_out));
+  PetscCall(with_value(narrowing.is_confirmed, is_sound, [&] { return hand_out(is_sound); }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -171,7 +171,7 @@ PetscErrorCode DenseSolve::run() {
     if (count == 0) PetscCall(solve_column(first));
     for (int c = 0; c < count && (c == 0 || !has_failed()); ++c)
       PetscCall(finish_column(first + c, c));
-    if (count > 0) PetscCall(solver_->release_results(*venue_));
+    if (count > 0) PetscCall(solver_->finish(*venue_, {B_, X_, first, count}));
     first += std::max(count, 1);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -36,8 +36,8 @@ struct ManySolved {
   int block_products = 0;
 };
 
-ManySolved solve_many(const char* type, Case which, const Columns& b,
-                      const std::string& more = "") {
+ManySolved solve_many(const char* type, Case which, const Columns& b, const std::string& more = "",
+                      bool notes_ends = true) {
   ManySolved solved;
   which.solve = [&](KSP ksp, Mat A, Vec /*b*/, Vec /*x*/) {
     const auto note = [](KSP done, void* ends) {
@@ -49,7 +49,7 @@ ManySolved solve_many(const char* type, Case which, const Columns& b,
     for (Vector& guess : guesses) std::reverse(guess.begin(), guess.end());
     const OwnedMat X = dense_for(A, guesses);
     const int before = count_of_event("SptcDenseMult");
-    OK(KSPConvergedReasonViewSet(ksp, note, &solved.ends, nullptr));
+    if (notes_ends) OK(KSPConvergedReasonViewSet(ksp, note, &solved.ends, nullptr));
     OK(KSPMatSolve(ksp, dense_for(A, b), X));
     solved.block_products = count_of_event("SptcDenseMult") - before;
     MPI_Allreduce(MPI_IN_PLACE, &solved.block_products, 1, MPI_INT, MPI_MAX, PETSC_COMM_WORLD);
@@ -68,6 +68,8 @@ ManySolved expect_together_and_same(const Case& which, const Columns& b, int bat
   EXPECT_GT(ours.block_products, 0);
   EXPECT_EQ(ours.ends, stock.ends);
   expect_columns_near(ours.x, stock.x, 1e-7);
+  // Without a viewer that could look at them, the solutions come back together.
+  EXPECT_EQ(solve_many(MATAIJSPTC, which, b, "", false).x, ours.x);
   return ours;
 }
 
@@ -111,6 +113,17 @@ TEST(Columns, OneThatFailsDisturbsNoOther) {
   EXPECT_EQ(ends.at(0).second, KSP_DIVERGED_ITS);
 }
 
+TEST(Columns, ThoseThatConvergeComeBackBetweenThoseThatDoNot) {
+  Columns b = loads(169, 6);
+  b[4] = b[1];
+  const auto ends =
+      expect_together_and_same(
+          {diffusion(13), "-ksp_type cg -pc_type jacobi -ksp_max_it 30 -ksp_atol 1e-3"}, b)
+          .ends;
+  EXPECT_GT(ends.at(4).second, 0);
+  EXPECT_LT(ends.at(2).second, 0);
+}
+
 TEST(Columns, ManyGoInBatches) {
   expect_together_and_same({diffusion(7), "-ksp_type cg -pc_type jacobi"}, loads(49, 67), 3);
 }
@@ -150,6 +163,7 @@ TEST(Columns, ANarrowCycleStillGivesFullAccuracy) {
     for (const auto& [iterations, reason] : narrow.ends)
       EXPECT_TRUE(reason > 0 && iterations < 25) << iterations;
     expect_columns_near(narrow.x, wide.x, 1e-6);
+    EXPECT_EQ(solve_many(MATAIJSPTC, which, b, "", false).x, narrow.x);
   }
 }
 
