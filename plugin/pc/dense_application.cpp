@@ -109,6 +109,16 @@ PetscErrorCode apply_in_batches(PC pc, Mat B, Mat X) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// In the log, it is one application to a matrix, whatever is done with vectors inside.
+PetscErrorCode as_one_application(PetscErrorCode (*apply)(PC, Mat, Mat), PC pc, Mat B, Mat X) {
+  PetscFunctionBegin;
+  PetscCall(PetscLogEventDeactivatePush(PC_Apply));
+  const PetscErrorCode status = as_one_solve([&] { return apply(pc, B, X); });
+  PetscCall(PetscLogEventDeactivatePop(PC_Apply));
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode apply_to_dense(Function<PC, Mat, Mat> displaced, PC pc, Mat B, Mat X) {
   Mat A = pc->pmat;
   Takeover* own = nullptr;
@@ -126,7 +136,7 @@ PetscErrorCode apply_to_dense(Function<PC, Mat, Mat> displaced, PC pc, Mat B, Ma
   // Each column then goes to the rank that has the GPU.
   if (is_multigrid(pc) && needs_stand_in(A, is_asked_for) &&
       (is_forced || A->rmap->N / A->rmap->size >= detail::least_length_for_upload))
-    PetscFunctionReturn(apply_by_columns(pc, B, X));
+    PetscFunctionReturn(as_one_application(apply_by_columns, pc, B, X));
   if (!(has_our_type(A) || is_resident(A)) || !(is_forced || belongs_on_gpu(A)))
     PetscFunctionReturn(displaced(pc, B, X));
   PetscCall(PCSetUpOnBlocks(pc));
@@ -134,8 +144,7 @@ PetscErrorCode apply_to_dense(Function<PC, Mat, Mat> displaced, PC pc, Mat B, Ma
   if (is_ours) PetscCall(try_to_start(belongs_on_gpu(A), &obstacle));
   is_ours = is_ours && obstacle.empty() && pc->failedreason == PC_NOERROR;
   PetscCall(on_all_ranks(pc, &is_ours));
-  PetscCall(is_ours ? as_one_solve([&] { return apply_in_batches(pc, B, X); })
-                    : displaced(pc, B, X));
+  PetscCall(is_ours ? as_one_application(apply_in_batches, pc, B, X) : displaced(pc, B, X));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -232,7 +232,7 @@ TEST(DenseApplication, SweepsAllColumnsTogether) {
   EXPECT_EQ(events_in_dense_application(filled, "SptcSweep"), 6);
   Problem scaled({17, 1, 10}, "-pc_type jacobi");
   scaled.solve();
-  EXPECT_EQ(events_in_dense_application(scaled, "PCApply"), 1);
+  EXPECT_EQ(events_in_dense_application(scaled, "VecPointwiseMult"), 1);
 }
 
 TEST(DenseApplication, GoesByColumnsThroughACycleWithANullSpace) {
