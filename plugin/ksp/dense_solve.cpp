@@ -177,12 +177,16 @@ PetscErrorCode DenseSolve::run() {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode solve_dense(KSP ksp, Mat B, Mat X) { return DenseSolve(ksp, B, X).run(); }
+PetscErrorCode solve_dense(KSP ksp, Mat B, Mat X) {
+  const auto solve = [&] { return DenseSolve(ksp, B, X).run(); };
+  Mat* block = block_of_test(ksp);
+  return block != nullptr ? with_value(*block, nullptr, solve) : solve();
+}
 
 PetscErrorCode set_up_for_dense(Function<KSP> displaced, KSP ksp) {
   PetscFunctionBegin;
   PetscCall(displaced(ksp));
-  // Newer versions of PETSc have a way of their own for some methods.
+  // Later releases have a way of their own for richardson.
   if (ksp->ops->matsolve == nullptr || ksp->ops->matsolve == solve_dense)
     ksp->ops->matsolve =
         may_have_venue(ksp) && !needs_one_column_at_a_time(ksp) ? solve_dense : nullptr;

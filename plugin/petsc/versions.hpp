@@ -71,6 +71,14 @@ auto scales_its_operator(Preconditioner* pc) -> decltype(pc->diagonalscale == PE
 }
 inline bool scales_its_operator(const void* /*pc*/) { return false; }
 
+/// Where later releases keep the block that their default test takes for the right-hand side, while
+/// KSPMatSolve runs; null in the others.
+template <class Solver>
+auto block_of_test(Solver* solver) -> decltype(&solver->mat_rhs) {
+  return &solver->mat_rhs;
+}
+inline Mat* block_of_test(const void* /*solver*/) { return nullptr; }
+
 /// -ksp_converged_neg_curve, which earlier releases do not have.
 template <class Solver>
 auto accepts_negative_curvature(Solver* solver)
