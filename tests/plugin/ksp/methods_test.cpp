@@ -141,9 +141,13 @@ TEST(Methods, EigenvalueEstimatesArePetscs) {
 }
 
 TEST(Methods, WhatSptcLacksIsLeftToPetsc) {
+  constexpr bool is_renamed = PETSC_VERSION_GE(3, 26, 0);
   for (const char* method :
-       {"minres", "gmres -ksp_gmres_modifiedgramschmidt",
-        "gmres -ksp_gmres_cgs_refinement_type refine_always", "cg -ksp_cg_single_reduction"}) {
+       {"minres",
+        is_renamed ? "gmres -ksp_orthogonalization mgs" : "gmres -ksp_gmres_modifiedgramschmidt",
+        is_renamed ? "gmres -ksp_orthogonalization_cgs_refinement_type refine_always"
+                   : "gmres -ksp_gmres_cgs_refinement_type refine_always",
+        "cg -ksp_cg_single_reduction"}) {
     const Case which{diffusion(12), std::string("-pc_type jacobi -ksp_type ") + method};
     const Solved ours = run(MATAIJSPTC, which);
     EXPECT_EQ(ours.own_solves, 0) << method;
