@@ -59,14 +59,17 @@ struct Axis {
   }
 };
 
+/// scale * factor * grid * sponge^dampings at each point. A grid whose origin is null counts as 1.
 struct Addend {
   Grid grid;
   double scale = 0;
+  Grid factor{};
+  int dampings = 0;  ///< at most 2
 };
 
-/// y = alpha * S x + the addends, of which y itself may be one.
+/// y = alpha * gain * sponge * S x + the addends, of which x and y themselves may be some.
 struct Sweep {
-  static constexpr int max_addends = 3;
+  static constexpr int max_addends = 4;
   static constexpr unsigned all_regions = 0xFF;
 
   Storage storage = Storage::fp64;
@@ -79,17 +82,69 @@ struct Sweep {
   Grid y;
   Grid coefficients;  ///< a factor for each point and term, unless the origin is null
   double alpha = 1;
+  Grid gain;    ///< 1 if the origin is null
+  Grid sponge;  ///< likewise
   int addends = 0;
   Array<Addend, max_addends> addend{};
+
+  /// Whether there is more to a result than alpha * S x and multiples of grids.
+  SPTC_HOST_DEVICE bool has_factors() const {
+    bool any = gain.origin != nullptr || sponge.origin != nullptr;
+    for (int a = 0; a < addends; ++a)
+      any |= addend[a].factor.origin != nullptr || addend[a].grid.origin == nullptr;
+    return any;
+  }
+
+  /// Calls `body` with each grid that `complete` reads.
+  template <class Body>
+  SPTC_HOST_DEVICE void for_pointwise_grids(const Body& body) const {
+    if (gain.origin != nullptr) body(gain);
+    if (sponge.origin != nullptr) body(sponge);
+    for (int a = 0; a < addends; ++a) {
+      if (addend[a].factor.origin != nullptr) body(addend[a].factor);
+      if (addend[a].grid.origin != nullptr) body(addend[a].grid);
+    }
+  }
+
+  /// Turns alpha * S x at some points into y. `read(grid)` gives a grid's values at those points.
+  template <class Number, int Count, class Read>
+  SPTC_HOST_DEVICE void complete(Array<Number, Count>& results, const Read& read) const {
+    using Values = Array<Number, Count>;
+    const auto multiply = [](Values& values, const Values& by) {
+      SPTC_UNROLL
+      for (int i = 0; i < Count; ++i) values[i] *= by[i];
+    };
+    const auto all = [](double number) {
+      Values values;
+      SPTC_UNROLL
+      for (int i = 0; i < Count; ++i) values[i] = static_cast<Number>(number);
+      return values;
+    };
+    const auto or_ones = [&](const Grid& grid) -> Values {
+      return grid.origin == nullptr ? all(1) : read(grid);
+    };
+    const Values damping = or_ones(sponge);
+    multiply(results, or_ones(gain));
+    multiply(results, damping);
+    SPTC_NO_UNROLL
+    for (int a = 0; a < addends; ++a) {
+      const Values values = or_ones(addend[a].grid);
+      Values weights = or_ones(addend[a].factor);
+      multiply(weights, all(addend[a].scale));
+      if (addend[a].dampings > 0) multiply(weights, damping);
+      if (addend[a].dampings > 1) multiply(weights, damping);
+      SPTC_UNROLL
+      for (int i = 0; i < Count; ++i) results[i] += weights[i] * values[i];
+    }
+  }
 
   /// Completes and stores one result.
   template <class T>
   SPTC_HOST_DEVICE void finish(Real<T> sum, int i, int j, int k, int field) const {
-    Real<T> result = static_cast<Real<T>>(alpha) * sum;
-    for (int a = 0; a < addends; ++a) {
-      result += static_cast<Real<T>>(addend[a].scale) * *addend[a].grid.at<T>(i, j, k, field);
-    }
-    *y.at<T>(i, j, k, field) = result;
+    using One = Array<Real<T>, 1>;
+    One result{static_cast<Real<T>>(alpha) * sum};
+    complete(result, [&](const Grid& grid) { return One{*grid.at<T>(i, j, k, field)}; });
+    *y.at<T>(i, j, k, field) = result[0];
   }
 };
 

@@ -57,6 +57,7 @@ class Stretch {
     if (waiting_count_ == 3) add_waiting<3>();
     if (waiting_count_ == 2) add_waiting<2>();
     if (waiting_count_ == 1) add_waiting<1>();
+    if (sweep_.has_factors()) return store_with_factors(field);
     auto scale = static_cast<Sum>(sweep_.alpha);
     for (int a = 0; a < sweep_.addends; ++a, scale = 1) {
       const Grid& grid = sweep_.addend[a].grid;
@@ -75,6 +76,28 @@ class Stretch {
   static std::int64_t step(const Grid& grid) { return Unit ? 1 : grid.stride[0]; }
   T* at(const Grid& grid, int last) const {
     return grid.at<T>(first_[0], first_[1], first_[2], last);
+  }
+
+  void store_with_factors(int field) const {
+    constexpr int batch = 32;
+    int first = 0;
+    for (; first + batch <= count_; first += batch) store_batch<batch>(field, first);
+    for (; first + 4 <= count_; first += 4) store_batch<4>(field, first);
+    for (; first < count_; ++first) store_batch<1>(field, first);
+  }
+
+  template <int Count>
+  void store_batch(int field, int first) const {
+    Array<Sum, Count> results;
+    for (int i = 0; i < Count; ++i) results[i] = static_cast<Sum>(sweep_.alpha) * sums_[first + i];
+    sweep_.complete(results, [&](const Grid& grid) {
+      const T* from = at(grid, field);
+      Array<Sum, Count> values;
+      for (int i = 0; i < Count; ++i) values[i] = from[(first + i) * step(grid)];
+      return values;
+    });
+    T* y = at(sweep_.y, field);
+    for (int i = 0; i < Count; ++i) y[(first + i) * step(sweep_.y)] = results[i];
   }
 
   /// Several terms at once spare loads and stores of the sums.
@@ -156,7 +179,7 @@ struct OneThread {
 void run_rows(const Executor& executor, const Sweep& sweep, const TermTable& table) {
   bool unit = sweep.x.stride[0] == 1 && sweep.y.stride[0] == 1 &&
               (sweep.coefficients.origin == nullptr || sweep.coefficients.stride[0] == 1);
-  for (int a = 0; a < sweep.addends; ++a) unit &= sweep.addend[a].grid.stride[0] == 1;
+  sweep.for_pointwise_grids([&](const Grid& grid) { unit &= grid.stride[0] == 1; });
   with_storage(sweep.storage, [&](auto value) {
     if (unit) return run_stretches<decltype(value), true>(executor, sweep, table);
     run_stretches<decltype(value), false>(executor, sweep, table);

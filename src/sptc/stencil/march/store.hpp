@@ -156,15 +156,16 @@ class Storer {
   }
 
   SPTC_WARP void store_singly(T* to, int plane, Results results) const {
-    SPTC_NO_UNROLL
-    for (int a = 0; a < sweep_.addends; ++a) {
-      const stencil::Addend& addend = sweep_.addend[a];
-      const T* first = first_in(addend.grid, plane);
-      for_inside(plane, [&](int r, int i) {
-        results[r][i] += static_cast<Real>(addend.scale) * first[r * between_runs(addend.grid) + i];
-      });
-    }
-    for_inside(plane, [&](int r, int i) { to[r * between_runs(sweep_.y) + i] = results[r][i]; });
+    auto values = bit_cast<Array<Real, Runs * Run>>(results);
+    sweep_.complete(values, [&](const stencil::Grid& grid) {
+      const T* first = first_in(grid, plane);
+      Array<Real, Runs * Run> read{};
+      for_inside(plane,
+                 [&](int r, int i) { read[r * Run + i] = first[r * between_runs(grid) + i]; });
+      return read;
+    });
+    for_inside(plane,
+               [&](int r, int i) { to[r * between_runs(sweep_.y) + i] = values[r * Run + i]; });
   }
 
   const stencil::Sweep& sweep_;

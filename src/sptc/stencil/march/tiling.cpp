@@ -75,8 +75,9 @@ Tiling make_tiling(const Sweep& sweep, const Tile& tile, const KernelTraits& tra
   const auto aligned = [&](const Grid& grid) {
     return rows_alike(grid, run) && misalignment(grid, bytes, run * bytes) == tiling.shift % run;
   };
-  tiling.aligned_results = aligned(sweep.y);
-  for (int a = 0; a < sweep.addends; ++a) tiling.aligned_results &= aligned(sweep.addend[a].grid);
+  // Only the stores of single results know of factors.
+  tiling.aligned_results = aligned(sweep.y) && !sweep.has_factors();
+  sweep.for_pointwise_grids([&](const Grid& grid) { tiling.aligned_results &= aligned(grid); });
   return tiling;
 }
 
