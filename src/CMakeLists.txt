@@ -55,6 +55,7 @@ add_library(sptc_plain OBJECT
   sptc/stencil/matrix/product.cpp
   sptc/stencil/matrix/table.cpp
   sptc/stencil/passes.cpp
+  sptc/stencil/patches.cpp
   sptc/stencil/sequence.cpp
   sptc/stencil/state.cpp
   sptc/stencil/steps.cpp
@@ -172,6 +173,7 @@ sptc_add_kernels(sptc
   sptc/stencil/band/launch_resident.cpp
   sptc/stencil/direct/launch.cpp
   sptc/stencil/direct/launch_marching.cpp
+  sptc/stencil/direct/launch_pipelined.cpp
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
   sptc/sweeps/launch_pencils.cpp)

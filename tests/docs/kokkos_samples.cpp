@@ -51,6 +51,12 @@ void diffuse(const Exec& exec, double r, double alpha, const Plane& x, double be
 #include "stencils-1.inc"
 }
 
+void shoot(const Exec& exec, const sptc::Stencil& laplacian, int steps, Kokkos::View<double***> now,
+           Kokkos::View<double***> before, const Kokkos::View<double***>& v,
+           const Kokkos::View<double***>& g, const Plane& wavelet, const Plane& traces) {
+#include "stencils-2.inc"
+}
+
 #ifdef SPTC_WITH_HALO
 void exchange(const Exec& exec, MPI_Comm cartesian, int nx, int ny, const Plane& u, const Plane& v,
               sptc::StencilOperator& inner_op, const sptc::Box& inner_box) {

@@ -24,7 +24,9 @@ const std::vector<Boundary> boundaries{{Boundary::zero},
 /// Pads the rows of a Case to whole chunks, which lets the kernels take their fastest path.
 void align(Case& c) {
   c.layout.padding = c.y_layout.padding =
-      static_cast<int>(-c.x.extent[c.stencil.dimensions - 1] & 7);
+      c.stencil.fields > 1
+          ? 0
+          : static_cast<int>(-c.x.extent[c.layout.left ? 0 : c.stencil.dimensions - 1] & 7);
 }
 
 TEST_P(Agreement, EveryRadiusAndBoundary) {
@@ -142,8 +144,74 @@ class RandomCase {
     return c;
   }
 
+  /// Time steps with factors, point sources and receivers. A `pipelined` case is a small 3-D star.
+  Case make_steps(bool pipelined) {
+    const int dimensions = pipelined ? 3 : 1 + below(3);
+    const int steps = pipelined       ? 2 + below(5)
+                      : below(2) == 0 ? 1
+                                      : 2 + below(dimensions == 3 ? 2 : 5);
+    Stencil s = stencil(dimensions, steps > 1 || dimensions == 3 ? 2 : 8);
+    Index size{};
+    const std::array most{small_ ? 700 : 9000, small_ ? 20 : 200, small_ ? 7 : 30};
+    for (std::int64_t& extent : size) extent = 1 + below(most.at(dimensions - 1));
+    if (pipelined) {
+      s.terms = random_stencil(3, 1, true).terms;
+      s.fields = 1;
+      size = {2 + below(8), 2 + below(below(3) == 0 ? 60 : 9), 2 + below(below(3) == 0 ? 140 : 9)};
+    }
+    Case c(s, size, sptc::Polynomial::steps(steps), below(3));
+    c.layout = c.y_layout = {!pipelined && below(2) == 0, 0, below(9)};
+    if (below(2) == 0) align(c);
+    if (irregular_ && !pipelined && below(3) == 0) c.y_layout = layout(below(2) == 0);
+    c.fusion = pipelined ? Fusion::pipelined : static_cast<Fusion>(below(3));
+    if (below(3) != 0) draw_factors(c, steps == 1);
+    if (below(4) == 0 && !c.previous) {
+      for (double& coefficient : c.polynomial.coefficients) coefficient = (below(8) - 3.5) / 4;
+      c.alpha = -0.3;
+      c.set_beta(1.7);
+    } else {
+      c.point_sources = points(c);
+      c.receivers = points(c);
+      if (!c.point_sources.empty()) c.receivers.push_back(c.point_sources.front());
+      c.time_step = below(3);
+    }
+    return c;
+  }
+
  private:
   int below(int count) { return static_cast<int>(random_() % count); }
+
+  void draw_factors(Case& c, bool two_levels) {
+    const auto factor = [&]() -> std::optional<Factor> {
+      const int kind = below(3);
+      if (kind == 0) return {};
+      if (kind == 1) return Factor{(below(8) - 3.5) / 4};
+      return Factor{1, c.random_values(c.stencil.fields)};
+    };
+    c.gain = factor();
+    c.diagonal = factor();
+    if (const auto previous = factor(); previous && two_levels) c.set_previous(*previous);
+    if (const auto f = factor()) {
+      c.source = f->values;
+      if (!f->values) c.constant = f->number;
+    }
+    if (below(2) == 0) c.sponge = c.random_values(c.stencil.fields);
+  }
+
+  /// Anywhere in the Views, and some of them twice.
+  std::vector<sptc::GridPoint> points(const Case& c) {
+    std::vector<sptc::GridPoint> list(below(12));
+    for (sptc::GridPoint& point : list) {
+      point.field = below(c.stencil.fields);
+      for (int d = 0; d < c.stencil.dimensions; ++d) {
+        point.index[d] =
+            below(2) == 0 ? below(static_cast<int>(c.x.extent[d]))
+                          : c.box.begin[d] + below(static_cast<int>(c.box.end[d] - c.box.begin[d]));
+      }
+    }
+    if (list.size() > 2) list.back() = list.front();
+    return list;
+  }
 
   Layout layout(bool left) {
     return {left, irregular_ ? below(8) : 0, below(9), irregular_ && below(8) == 0 ? 3 : 1};
@@ -181,9 +249,60 @@ TEST_P(Agreement, RandomCalls) {
       1000 * (GetParam().bytes + 10 * static_cast<unsigned>(GetParam().precision));
   const unsigned count = takes_any_stencil() ? 150 : 30;
   for (unsigned seed = first; seed < first + count; ++seed) {
-    const bool irregular = takes_any_stencil() && seed % 2 == 0;
-    EXPECT_TRUE(agrees(GetParam(), RandomCase(seed, irregular, emulated()).make()))
-        << "seed " << seed;
+    RandomCase random(seed, takes_any_stencil() && seed % 2 == 0, emulated());
+    EXPECT_TRUE(agrees(GetParam(), random.make())) << "seed " << seed;
+    EXPECT_TRUE(agrees(GetParam(), random.make_steps(false))) << "time steps of seed " << seed;
+  }
+}
+
+TEST_P(Agreement, StepsOfASmallStarInAVolume) {
+  if (!takes_any_stencil()) return;
+  for (unsigned seed = 0; seed < (emulated() ? 40 : 150); ++seed) {
+    const Case c = RandomCase(seed + 1000 * GetParam().bytes, false, true).make_steps(true);
+    const Outcome outcome = run(GetParam(), c);
+    EXPECT_TRUE(agrees(GetParam(), c, outcome)) << "seed " << seed;
+    const std::vector<double>& polynomial = c.polynomial.coefficients;
+    if (GetParam().site != Site::host && GetParam().bytes > 2 &&
+        (polynomial[0] == 0 || polynomial.size() <= 5)) {
+      EXPECT_THAT(outcome.report.reason, testing::HasSubstr("pipelined")) << "seed " << seed;
+    }
+  }
+}
+
+TEST_P(Agreement, ALeapfrogStepInAMediumWithASponge) {
+  for (const int radius : {1, 2, 4, 8}) {
+    for (const int dimensions : {2, 3}) {
+      if (emulated() && !takes_any_stencil() && (dimensions == 3) != (radius == 1)) continue;
+      const Index size =
+          dimensions == 2 ? Index{19, 530 + radius} : Index{3, emulated() ? 9 : 21, 130 + radius};
+      Case c(random_stencil(dimensions, radius, true, boundaries[radius % 5]), size);
+      if (radius != 2) align(c);
+      c.gain = {1, c.random_values(1)};
+      c.diagonal = {2};
+      c.set_previous({-1});
+      c.sponge = c.random_values(1);
+      c.point_sources = c.receivers = {{c.box.begin}};
+      EXPECT_TRUE(agrees(GetParam(), c)) << "radius " << radius << " in " << dimensions;
+    }
+  }
+}
+
+TEST_P(Agreement, PointsWithinFusedSteps) {
+  for (const Fusion fusion : {Fusion::wide, Fusion::blocked}) {
+    if (fusion == Fusion::blocked && !takes_any_stencil()) continue;
+    for (const Boundary& boundary : boundaries) {
+      Case c(random_stencil(2, 1, false, boundary), {emulated() ? 40 : 400, emulated() ? 70 : 300},
+             sptc::Polynomial::steps(4));
+      c.fusion = fusion;
+      for (int k = 0; k < 40; k += 3) {
+        c.point_sources.push_back({{k, k}});
+        c.receivers.push_back({{c.box.begin[0] + k, c.box.begin[1] + k + 1}});
+      }
+      c.receivers.push_back({{c.box.end[0] - 1, c.box.end[1] - 1}});
+      const Outcome outcome = run(GetParam(), c);
+      EXPECT_TRUE(agrees(GetParam(), c, outcome)) << "rule " << boundary.rule;
+      EXPECT_THAT(outcome.report.reason, testing::HasSubstr("tiles done again"));
+    }
   }
 }
 

@@ -69,6 +69,44 @@ double value_at(const Case& c, const Values& u, Index i, int field, bool magnitu
   return constants > 0 ? sum / constants : u(i, field);
 }
 
+bool contains(const sptc::Box& box, const Index& i) {
+  for (int d = 0; d < 3; ++d) {
+    if (i[d] < box.begin[d] || i[d] >= box.end[d]) return false;
+  }
+  return true;
+}
+
+/// The result of step number `step` from u, in the box and the ghosts that later steps need.
+Values step_from(const Case& c, const Values& u, int step, bool magnitudes) {
+  const auto take = [&](double value) { return magnitudes ? std::fabs(value) : value; };
+  const sptc::Box box = with_ghosts(c, degree_of(c) - step - 1);
+  Values next = u;
+  for_box(box, [&](const Index& i) {
+    for (int f = 0; f < c.stencil.fields; ++f) next(i, f) = 0;
+    int t = 0;
+    for (const auto& [offset, weight, to, from] : c.stencil.terms) {
+      const Index at{i[0] + offset[0], i[1] + offset[1], i[2] + offset[2]};
+      const double coefficient = c.coefficients ? (*c.coefficients)(i, t++) : 1;
+      next(i, to) += take(weight * coefficient * value_at(c, u, at, from, magnitudes));
+    }
+    for (int f = 0; f < c.stencil.fields; ++f) {
+      double& value = next(i, f);
+      const double g = c.sponge ? take((*c.sponge)(i, f)) : 1;
+      if (c.gain) value *= take((*c.gain)(i, f));
+      if (c.diagonal) value += take((*c.diagonal)(i, f) * u(i, f));
+      if (c.previous) value += take((*c.previous)(i, f) * g * c.y(i, f));
+      value = g * (value + take(c.source ? (*c.source)(i, f) : c.constant.value_or(0)));
+    }
+  });
+  const Values series = c.series();
+  std::int64_t number = 0;
+  for (const auto& [i, field] : c.point_sources) {
+    const double strength = series({c.time_step + step, number++});
+    if (contains(box, i)) next(i, field) += take(strength);
+  }
+  return next;
+}
+
 double round_off(const sptc::Report& report) {
   if (report.precision == Precision::fp64) return 0x1p-53;
   if (report.precision == Precision::fp32)
@@ -146,32 +184,51 @@ void Case::set_beta(double value) {
   });
 }
 
-Values reference(const Case& c, bool magnitudes) {
+void Case::set_previous(Factor c) {
+  set_beta(1);
+  beta = 0;
+  previous = std::move(c);
+}
+
+Values Case::series() const {
+  Values values{
+      {time_step + degree_of(*this) + 2, static_cast<std::int64_t>(point_sources.size()), 1}};
+  for (std::int64_t e = 0; e < values.extent[0] * values.extent[1]; ++e)
+    values.data.push_back(static_cast<double>(e * 37 % 101) / 8 - 6.0625);
+  return values;
+}
+
+Values Case::blank_traces() const {
+  Values values{{time_step + degree_of(*this) + 2, static_cast<std::int64_t>(receivers.size()), 1}};
+  values.data.assign(values.extent[0] * values.extent[1], 77);
+  return values;
+}
+
+Outcome reference(const Case& c, bool magnitudes) {
   const auto take = [&](double value) { return magnitudes ? std::fabs(value) : value; };
-  Values result = c.y;
+  Outcome result{c.y, c.blank_traces()};
+  if (magnitudes) {
+    for (Values* untouched : {&result.y, &result.traces})
+      std::fill(untouched->data.begin(), untouched->data.end(), 0);
+  }
   Values u = c.x;
-  const auto for_results = [&](const auto& body) {
+  const auto add = [&](double factor, const Values& values) {
     for_box(c.box, [&](const Index& i) {
-      for (int f = 0; f < c.stencil.fields; ++f) body(result(i, f), u(i, f));
+      for (int f = 0; f < c.stencil.fields; ++f) result.y(i, f) += take(factor * values(i, f));
     });
   };
-  for_results([&](double& y, double /*u*/) { y = c.beta == 0 ? 0 : take(c.beta * y); });
+  for_box(c.box, [&](const Index& i) { std::fill_n(&result.y(i), c.stencil.fields, 0); });
+  if (c.beta != 0) add(c.beta, c.y);
   for (int step = 0; c.alpha != 0; ++step) {
-    const double factor = c.alpha * c.polynomial.coefficients[step];
-    if (factor != 0) for_results([&](double& y, double value) { y += take(factor * value); });
+    if (const double factor = c.alpha * c.polynomial.coefficients[step]; factor != 0)
+      add(factor, u);
     if (step == degree_of(c)) break;
-    Values next = u;
-    for_box(with_ghosts(c, degree_of(c) - step - 1), [&](const Index& i) {
-      for (int f = 0; f < c.stencil.fields; ++f)
-        next(i, f) = c.source ? take((*c.source)(i, f)) : 0;
-      int t = 0;
-      for (const auto& [offset, weight, to, from] : c.stencil.terms) {
-        const Index at{i[0] + offset[0], i[1] + offset[1], i[2] + offset[2]};
-        const double coefficient = c.coefficients ? (*c.coefficients)(i, t++) : 1;
-        next(i, to) += take(weight * coefficient * value_at(c, u, at, from, magnitudes));
-      }
-    });
-    u = next;
+    u = step_from(c, u, step, magnitudes);
+    std::int64_t number = 0;
+    for (const auto& [i, field] : c.receivers) {
+      double& sample = result.traces({c.time_step + step, number++});
+      if (contains(c.box, i)) sample = u(i, field);
+    }
   }
   return result;
 }
@@ -181,26 +238,33 @@ testing::AssertionResult agrees(const Variant& variant, const Case& c, const Out
   if (variant.method != Method::automatic && report.method != variant.method && degree_of(c) > 0) {
     return testing::AssertionFailure() << "another method ran: " << to_string(report);
   }
-  const Values exact = reference(c);
-  const Values magnitude = reference(c, true);
+  const Outcome exact = reference(c);
+  const Outcome magnitude = reference(c, true);
   const int steps = std::max(degree_of(c), 1);
   double terms = 1;
   for (int d = 0; d < 3; ++d) terms *= 2 * steps * radius_of(c.stencil, d) + 1;
   terms = std::max(steps > 1 ? terms : 0, static_cast<double>(c.stencil.terms.size())) + 3;
+  if (c.gain || c.diagonal || c.previous || c.sponge) terms += 6;
   // The plain loop rounds as much as fp64 itself.
   const double share = steps * (3 * round_off(report) +
                                 terms * (report.precision == Precision::fp64 ? 0x1p-52 : 0x1p-24));
-  const double underflow = variant.bytes == 2 ? steps * 0x1p-24 : 0;
-  Values inside = c.y;
-  std::fill(inside.data.begin(), inside.data.end(), 0);
-  for_box(c.box, [&](const Index& i) { std::fill_n(&inside(i), inside.last, 1); });
-  for (std::size_t e = 0; e < exact.data.size(); ++e) {
-    const double allowed = inside.data[e] * (share * magnitude.data[e] + underflow);
-    if (!(std::fabs(outcome.y.data[e] - exact.data[e]) <= allowed)) {
-      return testing::AssertionFailure()
-             << "element " << e << " of " << testing::PrintToString(c.x.extent) << " is "
-             << outcome.y.data[e] << ", not within " << allowed << " of " << exact.data[e] << "\n"
-             << to_string(report);
+  // Factors and point sources can make some values far smaller than the others, which are at most
+  // about 8.
+  const bool spans_range = report.method != Method::direct && report.precision != Precision::fp64 &&
+                           (c.gain || c.sponge || !c.point_sources.empty());
+  const double underflow = steps * (variant.bytes == 2 ? 0x1p-24 : spans_range ? 8 * 0x1p-32 : 0);
+  for (const auto part : {&Outcome::y, &Outcome::traces}) {
+    for (std::size_t e = 0; e < (exact.*part).data.size(); ++e) {
+      const double size = (magnitude.*part).data[e];
+      const double allowed = size == 0 ? 0 : share * size + underflow;
+      const double value = (outcome.*part).data[e];
+      if (!(std::fabs(value - (exact.*part).data[e]) <= allowed)) {
+        return testing::AssertionFailure()
+               << "element " << e << " of " << (part == &Outcome::y ? "y " : "the traces ")
+               << testing::PrintToString((exact.*part).extent) << " is " << value << ", not within "
+               << allowed << " of " << (exact.*part).data[e] << "\n"
+               << to_string(report);
+      }
     }
   }
   return testing::AssertionSuccess();

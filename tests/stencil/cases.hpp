@@ -65,6 +65,16 @@ struct Layout {
   int stride = 1;
 };
 
+/// One of a step's a, b, c and f: a number or, if there are values, a field.
+struct Factor {
+  double number = 1;
+  std::optional<Values> values{};
+
+  double operator()(const Index& i, int field) const {
+    return values ? (*values)(i, field) : number;
+  }
+};
+
 struct Case {
   Stencil stencil;
   sptc::Polynomial polynomial;
@@ -75,8 +85,16 @@ struct Case {
   Values y;
   std::optional<Values> source;
   std::optional<Values> coefficients;
-  Layout layout;    ///< of x and the coefficients
-  Layout y_layout;  ///< of y and the source
+  std::optional<Factor> gain;
+  std::optional<Factor> diagonal;
+  std::optional<Factor> previous;
+  std::optional<double> constant;  ///< in place of the source
+  std::optional<Values> sponge;
+  std::vector<sptc::GridPoint> point_sources;
+  std::vector<sptc::GridPoint> receivers;
+  int time_step = 0;
+  Layout layout;    ///< of x, the coefficients and the sponge
+  Layout y_layout;  ///< of y and the other fields
   std::optional<Fusion> fusion;
 
   /// A box of this size, with `margin` more points than its ghosts need on each side. The data is
@@ -85,19 +103,26 @@ struct Case {
 
   Values random_values(int last) const;
   void set_beta(double value);
+  void set_previous(Factor c);
+  /// By time step and point, with two steps to spare at the end. It is exact in f16.
+  Values series() const;
+  /// Of the same shape, for the receivers, before they record.
+  Values blank_traces() const;
 };
 
 struct Outcome {
   Values y;
-  sptc::Report report;
+  Values traces;
+  sptc::Report report{};
 };
 
 Outcome run(const Variant& variant, const Case& c);
 
 /// The plain loop. With `magnitudes`, it takes the absolute value of every number.
-Values reference(const Case& c, bool magnitudes = false);
+Outcome reference(const Case& c, bool magnitudes = false);
 
-/// Whether y is within the bound of docs/guide/accuracy.md in the box, and untouched outside.
+/// Whether y is within the bound of docs/guide/accuracy.md in the box, and untouched outside; and
+/// the traces likewise.
 testing::AssertionResult agrees(const Variant& variant, const Case& c, const Outcome& outcome);
 inline testing::AssertionResult agrees(const Variant& variant, const Case& c) {
   return agrees(variant, c, run(variant, c));

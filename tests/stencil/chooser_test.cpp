@@ -57,6 +57,15 @@ TEST(StencilChooser, FusesWhereThatPays) {
   EXPECT_EQ(OnGpu(random_stencil(3, 4, true), 8).schedule(3).fusion, Fusion::none);
 }
 
+TEST(StencilChooser, PipelinesTheStepsOfASmallStarInAVolume) {
+  OnGpu heat(random_stencil(3, 1, true), 8);
+  EXPECT_EQ(heat.schedule(4).fusion, Fusion::pipelined);
+  EXPECT_EQ(heat.schedule(4).passes, 1);
+  EXPECT_EQ(heat.schedule(40).passes, 10);
+  heat.operands.sweep.axis[0].extent = 6;
+  EXPECT_NE(heat.schedule(4).fusion, Fusion::pipelined);
+}
+
 TEST(StencilChooser, SpendsNoArithmeticOnAGpuWithSlowFp64) {
   OnGpu heat(random_stencil(2, 1, true), 8);
   EXPECT_EQ(heat.schedule(4).fusion, Fusion::wide);

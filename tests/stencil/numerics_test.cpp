@@ -115,7 +115,7 @@ TEST_P(Numerics, AnInfinityReachesItsPointsAndStaysNearThem) {
     EXPECT_FALSE(std::isfinite(y({10 - term.offset[0], 70 - term.offset[1]})));
   }
   c.x({10, 70}) = 0;
-  const Values clean = reference(c);
+  const Values clean = reference(c).y;
   for_box(c.box, [&](const Index& i) {
     if (std::abs(i[0] - 10) > 2 || std::abs(i[1] - 70) > 24) {
       ASSERT_NEAR(y(i), clean(i), 0.02);
@@ -129,7 +129,7 @@ TEST_P(Numerics, AlphaZeroOnlyScalesY) {
   c.set_beta(2);
   std::fill(c.x.data.begin(), c.x.data.end(), NAN);
   c.source = c.x;
-  EXPECT_EQ(run(GetParam(), c).y.data, reference(c).data);
+  EXPECT_EQ(run(GetParam(), c).y.data, reference(c).y.data);
 }
 
 TEST_P(Numerics, AStencilWithoutTermsGivesTheSource) {

@@ -129,6 +129,87 @@ TEST(StencilOperator, RefusesABadCallBeforeItWrites) {
   EXPECT_THAT(on_halves(Stencil::star(2, {1e40}), Precision::f16), HasSubstr("range of float"));
 }
 
+TEST(StencilOperator, TakesAWholeStep) {
+  const auto line = [](std::vector<double> values) {
+    Kokkos::View<double*, Host> view("line", values.size());
+    std::copy(values.begin(), values.end(), view.data());
+    return view;
+  };
+  const auto x = line({1, 2, 4});
+  const auto y = line({8, 8, 8});
+  const Plane series("series", 2, 1);
+  const Plane traces("traces", 2, 2);
+  series(1, 0) = 100;
+  StencilOperator op(Stencil::star(1, {1, -2, 1}));
+  op.apply(Host(), x, y, sptc::Gain(line({1, 2, 3})), sptc::Diagonal(2), sptc::Previous(-1),
+           sptc::Source(0.5), sptc::Sponge(line({1, 1, 0.5})), sptc::PointSources({{{1}}}, series),
+           sptc::Receivers({{{2}}, {{1}}}, traces), sptc::TimeStep{1});
+  EXPECT_THAT(to_vector(y), testing::ElementsAre(-5.5, 98.5, -6.75));
+  EXPECT_EQ(traces(0, 0), 0);
+  EXPECT_EQ(traces(1, 0), -6.75);
+  EXPECT_EQ(traces(1, 1), 98.5);
+}
+
+TEST(StencilOperator, FollowsPointsThatMove) {
+  const Plane x("x", 3, 3);
+  const Plane y("y", 3, 3);
+  const Plane series("series", 1, 1);
+  series(0, 0) = 1;
+  StencilOperator op(laplacian);
+  for (const int i : {0, 0, 2}) {
+    op.apply(Host(), x, y, sptc::PointSources({{{i, 1}}}, series));
+    EXPECT_EQ(y(i, 1), 1);
+    EXPECT_EQ(y(2 - i, 1), 0);
+  }
+  EXPECT_EQ(op.report().analyses, 2);
+}
+
+TEST(StencilOperator, NamesThePartOfAStepThatItRefuses) {
+  const Plane x("x", 4, 5);
+  const Plane y("y", 4, 5);
+  const Plane narrow("narrow", 4, 4);
+  const Plane series("series", 3, 2);
+  Kokkos::deep_copy(y, 7);
+  Stencil stencil = laplacian;
+  sptc::Polynomial polynomial;
+  const auto with = [&](const auto&... extras) {
+    return refusal(
+        [&] { StencilOperator(stencil, {}, polynomial).apply(Host(), x, y, extras...); });
+  };
+  EXPECT_THAT(with(sptc::Gain(narrow)), HasSubstr("the gain has extent 4 on index 1, but x has 5"));
+  EXPECT_THAT(with(sptc::Diagonal(narrow)), HasSubstr("the diagonal has extent 4"));
+  EXPECT_THAT(with(sptc::Previous(narrow)), HasSubstr("the previous y has extent 4"));
+  EXPECT_THAT(with(sptc::Source(narrow)), HasSubstr("the source has extent 4"));
+  EXPECT_THAT(with(sptc::Sponge(Kokkos::View<double*, Host>("g", 4))),
+              HasSubstr("the sponge has rank 1 but needs rank 2"));
+  EXPECT_THAT(with(sptc::Gain(y)), HasSubstr("the gain and y overlap"));
+
+  const auto sources = [&](sptc::GridPoint second) {
+    return sptc::PointSources({{{1, 1}}, second}, series);
+  };
+  EXPECT_THAT(with(sources({{2, 5}})),
+              HasSubstr("point source 1 is outside the grid: it is at 5 on index 1, which runs "
+                        "from 0 to 4"));
+  EXPECT_THAT(with(sptc::Receivers({{{-1, 0}}, {}}, series)), HasSubstr("receiver 0 is outside"));
+  EXPECT_THAT(with(sources({{0, 0, 1}})), HasSubstr("the stencil has 2 dimensions"));
+  EXPECT_THAT(with(sources({{}, 1})), HasSubstr("point source 1 is in field 1"));
+  EXPECT_THAT(with(sources({}), sptc::TimeStep{3}), HasSubstr("series has 3 time steps"));
+  EXPECT_THAT(with(sources({}), sptc::TimeStep{-1}), HasSubstr("from step -1"));
+  EXPECT_THAT(with(sptc::PointSources({{{1, 1}}}, series)), HasSubstr("but there are 1 points"));
+  EXPECT_THAT(with(sources({}), sptc::Receivers({{}, {}}, series)),
+              HasSubstr("traces and the point sources' series overlap"));
+  stencil = Stencil::star(2, {1, -2, 1}, {Boundary::filled});
+  EXPECT_THAT(with(sources({{0, 2}})), HasSubstr("index 0, which runs from 1 to 2"));
+
+  stencil = laplacian;
+  polynomial = sptc::Polynomial::steps(4);
+  EXPECT_THAT(with(sources({})), HasSubstr("the call takes 4 from step 0"));
+  EXPECT_THAT(with(sptc::Previous(-1)), HasSubstr("needs a single step"));
+  polynomial = {{1, 1}};
+  EXPECT_THAT(with(sources({})), HasSubstr("need Polynomial::steps"));
+  EXPECT_THAT(std::vector<double>(y.data(), y.data() + y.size()), testing::Each(7));
+}
+
 TEST(StencilOperator, CountsBeyondTwoToThe31OnTheCallersStreamOfAGpu) {
   SPTC_SKIP_IF_ABSENT(Place::gpu);
 #ifdef KOKKOS_ENABLE_CUDA

@@ -1,4 +1,6 @@
-// Runs a Case through the public interface.
+// Runs a Case on Views.
+#include <list>
+
 #include <sptc/stencil.hpp>
 
 #include "cases.hpp"
@@ -64,36 +66,51 @@ class Placed {
   Kokkos::View<T*, Exec> memory_;
 };
 
-/// `Data` is the Views' type for one field.
+/// `Data` is the Views' type. Which extras there are is only known at run time, so this collects
+/// them as `apply` does.
 template <class T, class Data, class Exec>
 Outcome run_as(const Exec& exec, const Variant& variant, const Case& c) {
+  namespace stencil = sptc::detail::stencil;
   const int dimensions = c.stencil.dimensions;
-  const bool fields = c.stencil.fields > 1;
-  const Placed<T, Exec> x(c.x, dimensions, fields, c.layout);
-  Placed<T, Exec> y(c.y, dimensions, fields, c.y_layout);
-  const Placed<T, Exec> source(c.source.value_or(Values{{0, 0, 0}}), dimensions, fields,
-                               c.y_layout);
-  const Placed<T, Exec> coefficients(c.coefficients.value_or(Values{{0, 0, 0}}), dimensions, true,
-                                     c.layout);
-  sptc::StencilOperator op(c.stencil, {variant.method, variant.precision}, c.polynomial);
-  sptc::detail::stencil::state_of(op).overrides = {c.fusion, variant.site == Site::emulator};
-
-  const auto apply = [&](const auto& x_view, const auto& y_view, const auto& source_view) {
-    const auto with = [&](const auto&... extras) {
-      op.apply(exec, c.alpha, x_view, c.beta, y_view, c.box, extras...);
-    };
-    const sptc::Coefficients factors(coefficients.template view<Data*>());
-    if (c.source && c.coefficients) return with(sptc::Source(source_view), factors);
-    if (c.source) return with(sptc::Source(source_view));
-    if (c.coefficients) return with(factors);
-    with();
+  std::list<Placed<T, Exec>> inputs;
+  const auto input = [&](const Values& values, const Layout& layout) {
+    return inputs.emplace_back(values, dimensions, c.stencil.fields > 1, layout)
+        .template view<Data>();
   };
-  if (fields) {
-    apply(x.template view<Data*>(), y.template view<Data*>(), source.template view<Data*>());
-  } else {
-    apply(x.template view<Data>(), y.template view<Data>(), source.template view<Data>());
+  Placed<T, Exec> y(c.y, dimensions, c.stencil.fields > 1, c.y_layout);
+  const Placed<T, Exec> series(c.series(), 2, false, c.layout);
+  Placed<T, Exec> traces(c.blank_traces(), 2, false, c.y_layout);
+  stencil::Call<Exec, T> call{{sizeof(T), c.alpha, c.beta,
+                               stencil::view_shape<Exec, T>(input(c.x, c.layout)),
+                               stencil::view_shape<Exec, T>(y.template view<Data>())}};
+  const auto take = [&](const std::optional<Factor>& factor, const auto& make) {
+    if (factor && factor->values) call.take(make(input(*factor->values, c.y_layout)));
+    if (factor && !factor->values) call.take(make(factor->number));
+  };
+  call.take(c.box);
+  call.take(sptc::TimeStep{c.time_step});
+  take(c.gain, [](const auto& a) { return sptc::Gain(a); });
+  take(c.diagonal, [](const auto& b) { return sptc::Diagonal(b); });
+  take(c.previous, [](const auto& factor) { return sptc::Previous(factor); });
+  if (c.source) call.take(sptc::Source(input(*c.source, c.y_layout)));
+  if (c.constant) call.take(sptc::Source(*c.constant));
+  if (c.sponge) call.take(sptc::Sponge(input(*c.sponge, c.layout)));
+  if (c.coefficients) {
+    const auto& placed = inputs.emplace_back(*c.coefficients, dimensions, true, c.layout);
+    if (c.stencil.fields > 1) {
+      call.take(sptc::Coefficients(placed.template view<Data>()));
+    } else if constexpr (!std::is_same_v<Data, T****>) {
+      call.take(sptc::Coefficients(placed.template view<Data*>()));
+    }
   }
-  return {y.read(), op.report()};
+  if (!c.point_sources.empty())
+    call.take(sptc::PointSources(c.point_sources, series.template view<T**>()));
+  if (!c.receivers.empty()) call.take(sptc::Receivers(c.receivers, traces.template view<T**>()));
+
+  stencil::State state(c.stencil, {variant.method, variant.precision}, c.polynomial);
+  state.overrides = {c.fusion, variant.site == Site::emulator};
+  state.apply(sptc::detail::executor_of(exec), call.arguments);
+  return {y.read(), traces.read(), state.report()};
 }
 
 }  // namespace
@@ -108,9 +125,11 @@ Outcome run(const Variant& variant, const Case& c) {
   with_space(variant.site == Site::gpu ? Place::gpu : Place::emulator, [&](const auto& exec) {
     stencil::with_storage(static_cast<stencil::Storage>(variant.bytes / 4), [&](auto value) {
       using T = decltype(value);
-      if (c.stencil.dimensions == 1) outcome = run_as<T, T*>(exec, variant, c);
-      if (c.stencil.dimensions == 2) outcome = run_as<T, T**>(exec, variant, c);
-      if (c.stencil.dimensions == 3) outcome = run_as<T, T***>(exec, variant, c);
+      const int rank = c.stencil.dimensions + (c.stencil.fields > 1 ? 1 : 0);
+      if (rank == 1) outcome = run_as<T, T*>(exec, variant, c);
+      if (rank == 2) outcome = run_as<T, T**>(exec, variant, c);
+      if (rank == 3) outcome = run_as<T, T***>(exec, variant, c);
+      if (rank == 4) outcome = run_as<T, T****>(exec, variant, c);
     });
   });
   return outcome;

@@ -44,7 +44,7 @@ struct Stencil {
   static Stencil box(int dimensions, const std::vector<double>& weights, Boundary boundary = {});
 };
 
-/// c[0] x + c[1] T(x) + c[2] T(T(x)) + ..., where a step T(x) is S x plus the source, if any.
+/// c[0] x + c[1] T(x) + c[2] T(T(x)) + ..., where a step T(x) is a S x + b x + f.
 struct Polynomial {
   static constexpr int max_degree = 1'000'000;
 
@@ -58,6 +58,12 @@ struct Polynomial {
 struct Box {
   std::array<std::int64_t, 3> begin{};
   std::array<std::int64_t, 3> end{};
+};
+
+/// One element of a stencil's Views.
+struct GridPoint {
+  std::array<std::int64_t, 3> index{};
+  int field = 0;
 };
 
 }  // namespace sptc

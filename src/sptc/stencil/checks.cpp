@@ -96,7 +96,8 @@ void check_views(const Stencil& stencil, const Arguments& arguments) {
   };
   check_input("x", x, fields, "fields");
   check_shape("y", arguments.y, stencil, x, fields, "fields");
-  if (arguments.source) check_input("the source", *arguments.source, fields, "fields");
+  arguments.for_fields(
+      [&](const char* name, const ViewShape& view) { check_input(name, view, fields, "fields"); });
   if (arguments.coefficients) {
     check_input("the coefficients' View", *arguments.coefficients, stencil.terms.size(), "terms");
   }
@@ -112,6 +113,85 @@ void check_range(const Stencil& stencil, const Arguments& arguments) {
   }
   if (too_large(arguments.alpha) || too_large(arguments.beta)) {
     refuse("alpha or beta is beyond the range of float");
+  }
+  const auto check_number = [&](const char* name, double number) {
+    if (too_large(number)) refuse(name, ", ", number, ", is beyond the range of float");
+  };
+  if (arguments.gain) check_number("the gain", arguments.gain->number);
+  if (arguments.diagonal) check_number("the diagonal", arguments.diagonal->number);
+  if (arguments.previous) check_number("the factor of the previous y", arguments.previous->number);
+  if (arguments.constant) check_number("the source", *arguments.constant);
+}
+
+void check_series(const char* name, const PointSeries& series, int steps,
+                  const Arguments& arguments) {
+  const ViewShape& view = series.values;
+  if (view.rank != 2)
+    refuse(name, " has rank ", view.rank, " but needs rank 2: time steps, then points");
+  if (view.extent[1] != static_cast<std::int64_t>(series.points->size())) {
+    refuse(name, " has extent ", view.extent[1], " on index 1, but there are ",
+           series.points->size(), " points");
+  }
+  if (arguments.time_step < 0 || arguments.time_step > view.extent[0] - steps) {
+    refuse(name, " has ", view.extent[0], " time steps, but the call takes ", steps, " from step ",
+           arguments.time_step);
+  }
+  if (overlap(view, arguments.y, arguments.element_bytes)) refuse(name, " and y overlap in memory");
+}
+
+void check_time_steps(const Polynomial& polynomial, const Arguments& arguments) {
+  const std::vector<double>& c = polynomial.coefficients;
+  const int steps = static_cast<int>(c.size()) - 1;
+  if (arguments.previous && c != Polynomial().coefficients) {
+    refuse(
+        "a factor of the previous y needs a single step; to fuse the steps of a scheme with two "
+        "time levels, make those two fields");
+  }
+  if (!arguments.point_sources.points && !arguments.receivers.points) return;
+  if (steps == 0 || c != Polynomial::steps(steps).coefficients)
+    refuse("point sources and receivers need Polynomial::steps, with at least one step");
+  if (arguments.point_sources.points)
+    check_series("the point sources' series", arguments.point_sources, steps, arguments);
+  if (!arguments.receivers.points) return;
+  const char* traces = "the View of the receivers' traces";
+  check_series(traces, arguments.receivers, steps, arguments);
+  const auto check_apart = [&](const char* name, const ViewShape& view) {
+    if (overlap(arguments.receivers.values, view, arguments.element_bytes))
+      refuse(traces, " and ", name, " overlap in memory");
+  };
+  check_apart("x", arguments.x);
+  arguments.for_fields(check_apart);
+  if (arguments.coefficients) check_apart("the coefficients' View", *arguments.coefficients);
+  if (arguments.point_sources.points)
+    check_apart("the point sources' series", arguments.point_sources.values);
+}
+
+int radius_on(const Stencil& stencil, int d) {
+  int radius = 0;
+  for (const Stencil::Term& term : stencil.terms)
+    radius = std::max(radius, std::abs(term.offset[d]));
+  return radius;
+}
+
+void check_inside(const char* name, const PointSeries& series, const Stencil& stencil,
+                  const Box& grid) {
+  if (series.empty()) return;
+  for (std::size_t p = 0; p < series.points->size(); ++p) {
+    const auto& [index, field] = (*series.points)[p];
+    for (int d = 0; d < 3; ++d) {
+      if (d >= stencil.dimensions && index[d] != 0) {
+        refuse(name, " ", p, " is at ", index[d], " on index ", d, ", but the stencil has ",
+               stencil.dimensions, " dimensions");
+      }
+      if (d < stencil.dimensions && (index[d] < grid.begin[d] || index[d] >= grid.end[d])) {
+        refuse(name, " ", p, " is outside the grid: it is at ", index[d], " on index ", d,
+               ", which runs from ", grid.begin[d], " to ", grid.end[d] - 1);
+      }
+    }
+    if (field < 0 || field >= stencil.fields) {
+      refuse(name, " ", p, " is in field ", field, ", but the fields are 0 to ",
+             stencil.fields - 1);
+    }
   }
 }
 
@@ -147,15 +227,14 @@ void check(const Polynomial& polynomial) {
   }
 }
 
-Box check(const Stencil& stencil, int degree, const Arguments& arguments) {
+Box check(const Stencil& stencil, const Polynomial& polynomial, const Arguments& arguments) {
+  const auto degree = static_cast<std::int64_t>(polynomial.coefficients.size()) - 1;
   check_views(stencil, arguments);
+  check_time_steps(polynomial, arguments);
   check_range(stencil, arguments);
   Box box = arguments.box.value_or(Box{});
   for (int d = 0; d < stencil.dimensions; ++d) {
-    std::int64_t reach = 0;
-    for (const Stencil::Term& term : stencil.terms) {
-      reach = std::max(reach, std::int64_t{degree} * std::abs(term.offset[d]));
-    }
+    const std::int64_t reach = degree * radius_on(stencil, d);
     const std::int64_t extent = arguments.x.extent[d];
     const std::int64_t low = stencil.sides[d][0].rule == Boundary::filled ? reach : 0;
     const std::int64_t high = stencil.sides[d][1].rule == Boundary::filled ? reach : 0;
@@ -176,6 +255,21 @@ Box check(const Stencil& stencil, int degree, const Arguments& arguments) {
     }
   }
   return box;
+}
+
+void check_points(const Stencil& stencil, const Arguments& arguments, const Box& box) {
+  Box sources;
+  for (int d = 0; d < stencil.dimensions; ++d) {
+    const auto ghosts = [&](int side) {
+      return !arguments.box && stencil.sides[d][side].rule == Boundary::filled
+                 ? radius_on(stencil, d)
+                 : 0;
+    };
+    sources.begin[d] = ghosts(0);
+    sources.end[d] = arguments.x.extent[d] - ghosts(1);
+  }
+  check_inside("point source", arguments.point_sources, stencil, sources);
+  check_inside("receiver", arguments.receivers, stencil, arguments.box ? sources : box);
 }
 
 }  // namespace sptc::detail::stencil

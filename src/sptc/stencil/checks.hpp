@@ -18,7 +18,11 @@ template <class... Parts>
 void check(const Stencil& stencil);
 void check(const Polynomial& polynomial);
 
-/// Returns the box: the caller's, or else all points but the ghosts of `degree` steps.
-Box check(const Stencil& stencil, int degree, const Arguments& arguments);
+/// Returns the box: the caller's, or else all points but the ghosts of the polynomial's steps.
+Box check(const Stencil& stencil, const Polynomial& polynomial, const Arguments& arguments);
+
+/// With the caller's box, points may be anywhere in the Views, which several calls may share out.
+/// Otherwise they must be where some step writes: sources in any, and receivers in the last.
+void check_points(const Stencil& stencil, const Arguments& arguments, const Box& box);
 
 }  // namespace sptc::detail::stencil

@@ -88,6 +88,34 @@ double blocked_cost(const Task& task, const std::optional<Blocking>& blocking, d
                                 points * memory_cost(task, blocking->sweep, task.terms.size()));
 }
 
+/// Those that each step reads beside x.
+int fields_of_step(const Operands& operands) {
+  const StepFactors& factors = operands.factors;
+  int count = 0;
+  for (const Grid& grid : {operands.source, factors.gain, factors.diagonal, factors.sponge})
+    count += grid.origin != nullptr ? 1 : 0;
+  return count;
+}
+
+double pipelined_cost(const Task& task, const Operands& operands, const std::vector<double>& c) {
+  const std::optional<Pipeline> pipeline = pipeline_steps(task, operands, c);
+  if (!pipeline) return impossible;
+  const Sweep& sweep = operands.sweep;
+  const int steps = pipeline->steps;
+  const int width = Pipeline::tile_row_bytes / bytes_of(sweep.storage);
+  const double tiles =
+      static_cast<double>(divide_up(sweep.axis[0].extent, width - 2 * Pipeline::max_steps)) *
+      divide_up(sweep.axis[1].extent, Pipeline::tile_rows - 2 * steps);
+  // However small the box, each multiprocessor has to fill a pipeline.
+  const double planes = tiles * sweep.axis[2].extent + std::max(tiles, 132.0) * (2 * steps + 4);
+  const int fields = fields_of_step(operands);
+  const double level =
+      (pipeline->is_plain() ? 2300 : 4200) + 2300 * (fields + (is_repeated(c) ? 0 : 1));
+  const double arithmetic = 1000 * dearness(task, sweep);
+  return launch_cost + std::max(planes * steps * std::max(level, arithmetic),
+                                operands.points() * traffic(task, sweep, 2.3 + 1.5 * fields));
+}
+
 double sweep_cost(const Task& task, const Operands& operands, const std::vector<Term>& terms,
                   int addends) {
   const double point = choose_kernel(task, operands.sweep, terms).cost +
@@ -98,8 +126,9 @@ double sweep_cost(const Task& task, const Operands& operands, const std::vector<
 /// Of one pass that applies the whole polynomial.
 double fused_cost(const Task& task, const Operands& operands, const std::vector<double>& c,
                   Fusion fusion) {
-  if (fusion == Fusion::blocked) {
+  if (fusion != Fusion::wide) {
     if (task.method != Method::automatic && task.method != Method::direct) return impossible;
+    if (fusion == Fusion::pipelined) return pipelined_cost(task, operands, c);
     return blocked_cost(task, block_in_time(task, operands, c), operands.points());
   }
   const std::optional<Widening> wide = widen(task, operands, c);
@@ -113,7 +142,7 @@ double fused_cost(const Task& task, const Operands& operands, const std::vector<
 double stepwise_cost(const Task& task, const Operands& operands, const std::vector<double>& c) {
   const auto steps = static_cast<double>(c.size() - 1);
   const auto inputs = steps - static_cast<double>(std::count(c.begin(), c.end() - 1, 0.0));
-  return steps * sweep_cost(task, operands, task.terms, operands.source.origin == nullptr ? 0 : 1) +
+  return steps * sweep_cost(task, operands, task.terms, fields_of_step(operands)) +
          operands.points() * traffic(task, operands.sweep, inputs * task.fields);
 }
 
@@ -156,7 +185,7 @@ Schedule choose_schedule(const Task& task, const Operands& operands, const std::
   Schedule best{Fusion::none, degree};
   double least = stepwise_cost(task, operands, c);
   const bool repeated = is_repeated(c);
-  for (const Fusion fusion : {Fusion::wide, Fusion::blocked}) {
+  for (const Fusion fusion : {Fusion::wide, Fusion::blocked, Fusion::pipelined}) {
     if (preferred.value_or(fusion) != fusion) continue;
     for (int steps = repeated ? 2 : degree; steps <= std::min(degree, most_fused_steps); ++steps) {
       const int passes = divide_up(degree, steps);

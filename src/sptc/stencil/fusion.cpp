@@ -12,6 +12,7 @@ Blocking without_regions(const Task& task, const Operands& operands, const std::
   Blocking blocking;
   blocking.sweep = operands.sweep;
   blocking.source = operands.source;
+  blocking.factors = operands.factors;
   blocking.table.fields = task.fields;
   blocking.terms = static_cast<int>(task.terms.size());
   blocking.radius = radii_of(task.terms);
@@ -34,6 +35,11 @@ bool in_range(const std::vector<Term>& terms, Storage storage) {
   return sum < limit && sum > 1 / limit;
 }
 
+/// Point sources and receivers are served by tiles that are blocked in time.
+bool serves_points(const Task& task, const Operands& operands, const std::vector<double>& c) {
+  return !task.has_points() || block_in_time(task, operands, c);
+}
+
 }  // namespace
 
 bool is_repeated(const std::vector<double>& c) {
@@ -45,6 +51,37 @@ std::optional<Blocking> block_in_time(const Task& task, const Operands& operands
   Blocking blocking = without_regions(task, operands, c);
   if (!blocking.add_region(whole_box(operands.sweep), task.gpu_kernels)) return {};
   return blocking;
+}
+
+std::optional<Pipeline> pipeline_steps(const Task& task, const Operands& operands,
+                                       const std::vector<double>& c) {
+  const int steps = static_cast<int>(c.size()) - 1;
+  if (!task.gpu_kernels || task.irregular != nullptr || steps < 2 || steps > Pipeline::max_steps)
+    return {};
+  const Sweep& sweep = operands.sweep;
+  const StepFactors& factors = operands.factors;
+  if (sweep.storage == Storage::f16) return {};
+  for (const Grid& grid :
+       {sweep.x, sweep.y, operands.source, factors.gain, factors.diagonal, factors.sponge}) {
+    if (larger<std::int64_t>(grid.stride[1], sweep.axis[0].extent) > Pipeline::max_row_stride)
+      return {};
+  }
+  const Point radii = radii_of(task.terms);
+  for (int a = 0; a < 3; ++a) {
+    if (radii[a] != 1 || operands.sweep.axis[a].extent < 2) return {};
+  }
+  Pipeline pipeline{operands.sweep, operands.source, operands.factors};
+  for (const Term& term : task.terms) {
+    const auto zeros = std::count(term.offset.items, term.offset.items + 3, 0);
+    if (zeros < 2) return {};
+    if (zeros == 3) pipeline.centre = term.weight;
+    for (int a = 0; a < 3; ++a) {
+      if (term.offset[a] != 0) pipeline.weights[a][term.offset[a] < 0 ? 0 : 1] = term.weight;
+    }
+  }
+  for (const HornerStep& step : horner_steps(c)) pipeline.horner[pipeline.steps++] = step;
+  if (!serves_points(task, operands, c)) return {};
+  return pipeline;
 }
 
 Operands Widening::inner(Operands operands) const {
@@ -66,6 +103,7 @@ std::optional<Widening> widen(const Task& task, const Operands& operands,
   const int degree = wide.frame.degree;
   if (task.irregular != nullptr || degree * largest_of(wide.frame.radius) > Stencil::max_radius)
     return {};
+  if (operands.factors.present || !serves_points(task, operands, c)) return {};
 
   Region rest = whole_box(operands.sweep);
   for (int a = 2; a >= 0; --a) {

@@ -3,6 +3,8 @@
 
 #include <sptc/stencil/band/format.hpp>
 #include <sptc/stencil/direct/blocking.hpp>
+#include <sptc/stencil/direct/pipeline.hpp>
+#include <sptc/stencil/direct/points.hpp>
 
 #define SPTC_DECLARE_STENCIL_KERNELS(backend)                                                    \
   namespace sptc::detail::backend {                                                              \
@@ -12,6 +14,8 @@
                    const std::vector<stencil::Term>& terms);                                     \
   void run_gather(void* stream, const stencil::Sweep& sweep, const stencil::TermTable& table);   \
   void run_blocked(void* stream, const stencil::Blocking& blocking);                             \
+  void run_pipelined(void* stream, const stencil::Pipeline& pipeline);                           \
+  void run_points(void* stream, const stencil::PointSweep& sweep);                               \
   }
 
 SPTC_DECLARE_STENCIL_KERNELS(gpu)

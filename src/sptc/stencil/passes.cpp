@@ -8,6 +8,7 @@
 #include <sptc/mma/dispatch.hpp>
 #include <sptc/stencil/direct/host.hpp>
 #include <sptc/stencil/launch.hpp>
+#include <sptc/stencil/patches.hpp>
 #include <sptc/stencil/terms.hpp>
 
 namespace sptc::detail::stencil {
@@ -89,27 +90,54 @@ FusedPass::FusedPass(const Executor& executor, Allocations& memory, const Task& 
     inner_.emplace(executor, memory, task, operands.sweep, wide_->terms);
     if (!wide_->source_terms.empty())
       source_.emplace(executor, memory, task, operands.sweep, wide_->source_terms);
+  } else if (fusion == Fusion::pipelined) {
+    pipeline_ = pipeline_steps(task, operands, c).value();
   } else {
     blocking_ = block_in_time(task, operands, c).value();
   }
-  if (blocking_.tiles == 0) return;
-  blocking_.table = upload_table(executor, memory, task.terms, task.fields);
-  blocking_.steps = memory.upload(executor, horner_steps(c));
+  if (task.has_points()) {
+    patches_ = block_in_time(task, operands, c).value();
+    const Patches patches = find_patches(task, patches_, operands.widened);
+    patches_.tiles = static_cast<std::int64_t>(patches.tiles.size());
+    patches_.patches = memory.upload(executor, patches.tiles);
+    patches_.sites = memory.upload(executor, patches.sites);
+  }
+  if (blocking_.tiles == 0 && patches_.tiles == 0) return;
+  patches_.table = blocking_.table = upload_table(executor, memory, task.terms, task.fields);
+  patches_.steps = blocking_.steps = memory.upload(executor, horner_steps(c));
 }
 
 void FusedPass::run(const Executor& executor, const Operands& operands) const {
-  if (blocking_.tiles > 0) {
-    Blocking blocking = blocking_;
-    blocking.sweep = operands.sweep;
-    blocking.sweep.axis = blocking_.sweep.axis;
-    blocking.source = operands.source;
-    if (gpu_kernels_) {
-      SPTC_KERNEL("stencil::blocked", run_blocked)(executor.stream, blocking);
-    } else {
-      run_tiles(executor, blocking);
-    }
+  run_blocked(executor, blocking_, operands);
+  if (wide_) run_wide(executor, operands);
+  if (pipeline_) {
+    Pipeline pipeline = *pipeline_;
+    pipeline.sweep = operands.sweep;
+    pipeline.source = operands.source;
+    pipeline.factors = operands.factors;
+    SPTC_KERNEL("stencil::pipelined", run_pipelined)(executor.stream, pipeline);
   }
-  if (!wide_) return;
+  run_blocked(executor, patches_, operands);
+}
+
+void FusedPass::run_blocked(const Executor& executor, Blocking blocking,
+                            const Operands& operands) const {
+  if (blocking.tiles == 0) return;
+  const Array<Axis, 3> axes = blocking.sweep.axis;
+  blocking.sweep = operands.sweep;
+  blocking.sweep.axis = axes;
+  blocking.source = operands.source;
+  blocking.factors = operands.factors;
+  blocking.series = operands.series;
+  blocking.traces = operands.traces;
+  if (gpu_kernels_) {
+    SPTC_KERNEL("stencil::blocked", run_blocked)(executor.stream, blocking);
+  } else {
+    run_tiles(executor, blocking);
+  }
+}
+
+void FusedPass::run_wide(const Executor& executor, const Operands& operands) const {
   Operands inner = wide_->inner(operands);
   inner.add(inner.source, inner.sweep.alpha * wide_->source_scale);
   inner_->run(executor, inner.sweep);
@@ -121,15 +149,41 @@ void FusedPass::run(const Executor& executor, const Operands& operands) const {
 }
 
 void FusedPass::describe(Report& report) const {
-  report.reason += "; a polynomial of degree " + std::to_string(blocking_.degree) + " is ";
-  if (!wide_) {
-    report.reason += "blocked in time";
-    return describe_direct(blocking_.sweep.storage, report);
+  const int degree = pipeline_ ? pipeline_->steps : blocking_.degree;
+  report.reason += "; a polynomial of degree " + std::to_string(degree) + " is ";
+  if (wide_) {
+    inner_->describe(report);
+    report.reason += "one wide stencil of " + std::to_string(wide_->terms.size()) + " terms";
+    if (source_) report.reason += ", with a second for the source";
+    if (blocking_.tiles > 0) report.reason += ", in a frame that scalar units do step by step";
+  } else {
+    describe_direct((pipeline_ ? pipeline_->sweep : blocking_.sweep).storage, report);
+    report.reason += pipeline_ ? "pipelined in registers" : "blocked in time";
   }
-  inner_->describe(report);
-  report.reason += "one wide stencil of " + std::to_string(wide_->terms.size()) + " terms";
-  if (source_) report.reason += ", with a second for the source";
-  if (blocking_.tiles > 0) report.reason += ", in a frame that scalar units do step by step";
+  if (patches_.tiles > 0) {
+    report.reason +=
+        "; tiles done again for point sources and receivers: " + std::to_string(patches_.tiles);
+  }
+}
+
+PointPass::PointPass(const Executor& executor, Allocations& memory, const Task& task)
+    : gpu_kernels_(task.gpu_kernels),
+      sources_{memory.upload(executor, task.sources), static_cast<int>(task.sources.size())},
+      receivers_{memory.upload(executor, task.receivers), static_cast<int>(task.receivers.size())} {
+}
+
+void PointPass::run(const Executor& executor, Operands operands, int steps) const {
+  operands.skip_steps(steps - 1);
+  const auto visit = [&](const Sites& sites, const Grid& series, bool records) {
+    if (sites.count == 0) return;
+    const Sweep& pass = operands.sweep;
+    const PointSweep sweep{pass.storage, pass.axis, pass.y, operands.widened,
+                           sites,        series,    records};
+    if (!gpu_kernels_) return visit_points(sweep);
+    SPTC_KERNEL("stencil::points", run_points)(executor.stream, sweep);
+  };
+  visit(sources_, operands.series, false);
+  visit(receivers_, operands.traces, true);
 }
 
 }  // namespace sptc::detail::stencil

@@ -55,11 +55,29 @@ class FusedPass {
   void describe(Report& report) const;
 
  private:
+  void run_blocked(const Executor& executor, Blocking blocking, const Operands& operands) const;
+  void run_wide(const Executor& executor, const Operands& operands) const;
+
   bool gpu_kernels_;
   std::optional<Widening> wide_;
   std::optional<SimplePass> inner_;
   std::optional<SimplePass> source_;
+  std::optional<Pipeline> pipeline_;
   Blocking blocking_;  ///< of the frame, or of the whole box
+  Blocking patches_;   ///< of the tiles that have point sources or receivers
+};
+
+/// Adds the point sources of a pass's last step to y, and records its receivers.
+class PointPass {
+ public:
+  PointPass(const Executor& executor, Allocations& memory, const Task& task);
+
+  void run(const Executor& executor, Operands operands, int steps) const;
+
+ private:
+  bool gpu_kernels_;
+  Sites sources_;
+  Sites receivers_;
 };
 
 }  // namespace sptc::detail::stencil

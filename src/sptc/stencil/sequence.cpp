@@ -33,6 +33,7 @@ Sequence::Sequence(const Executor& executor, Task task, const Operands& operands
   only_addends.irregular = "it must not read x";
   no_terms_.emplace(executor, memory_, only_addends, operands.sweep, std::vector<Term>());
   if (schedule_.passes == 0) return;
+  if (task_.has_points()) points_.emplace(executor, memory_, task_);
   if (schedule_.passes > 1) allocate_work(executor, operands);
   if (schedule_.fusion == Fusion::none) {
     step_.emplace(executor, memory_, task_, operands.sweep, task_.terms);
@@ -97,9 +98,16 @@ Grid Sequence::work_array(int pass, const Grid& x) const {
 
 void Sequence::run_step(const Executor& executor, int pass, Operands step, const Grid& x) const {
   const HornerStep& horner = horner_[pass];
-  step.add(step.source, step.sweep.alpha * horner.source);
-  step.add(x, step.sweep.alpha * horner.input);
-  step.sweep.alpha *= horner.gain;
+  const StepFactors& factors = step.factors;
+  const double alpha = step.sweep.alpha;
+  const int damped = factors.sponge.origin != nullptr ? 1 : 0;
+  const double source = step.source.origin != nullptr ? 1 : factors.constant;
+  step.add({step.source, alpha * horner.source * source, {}, damped});
+  step.add(x, alpha * horner.input);
+  step.add({step.sweep.x, alpha * horner.gain * factors.b, factors.diagonal, damped});
+  step.sweep.alpha *= horner.gain * factors.a;
+  step.sweep.gain = factors.gain;
+  step.sweep.sponge = factors.sponge;
   for (Axis& axis : step.sweep.axis.items) {
     for (Boundary& side : axis.side.items) side.value *= horner.boundary;
   }
@@ -122,12 +130,14 @@ void Sequence::run(const Executor& executor, const Operands& operands) const {
       next.sweep.addends = 0;
     }
     next = box_of(pass, next);
+    next.skip_steps(steps_after(-1) - steps_after(pass - 1));
     if (schedule_.fusion == Fusion::none) {
       run_step(executor, pass, next, box_of(pass, operands).sweep.x);
     } else {
       if (last && repeated_) next.sweep.alpha *= c_.back();
       fused_.at(key_of(pass)).run(executor, next);
     }
+    if (points_) points_->run(executor, next, key_of(pass).first);
   }
 }
 

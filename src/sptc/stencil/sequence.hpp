@@ -9,7 +9,7 @@ namespace sptc::detail::stencil {
 
 class Sequence {
  public:
-  /// Later operands may differ from these only in their addresses, alpha and addends.
+  /// Later operands may differ from these only in their addresses, numbers and addends.
   Sequence(const Executor& executor, Task task, const Operands& operands, std::vector<double> c,
            std::optional<Fusion> preferred);
 
@@ -39,6 +39,7 @@ class Sequence {
   std::vector<HornerStep> horner_;
   std::map<std::pair<int, int>, FusedPass> fused_;
   std::optional<SimplePass> no_terms_;
+  std::optional<PointPass> points_;
   std::array<Grid, 2> work_{};
 };
 

@@ -1,5 +1,6 @@
 #include <sptc/stencil/state.hpp>
 
+#include <algorithm>
 #include <chrono>
 
 #include <sptc/core/requests.hpp>
@@ -9,17 +10,37 @@
 namespace sptc::detail::stencil {
 namespace {
 
-/// Everything but the addresses, alpha, beta and the place of the box.
+/// Everything but the addresses, the numbers, the time step, the lists of points and, unless there
+/// are such points, the place of the box.
 std::vector<std::int64_t> signature_of(const Executor& executor, const Arguments& arguments,
                                        const Box& box) {
   std::vector<std::int64_t> signature{executor.gpu ? 1 : 0, arguments.element_bytes};
-  for (const ViewShape& view : {arguments.x, arguments.y, arguments.source.value_or(ViewShape()),
-                                arguments.coefficients.value_or(ViewShape())}) {
+  const auto add = [&](const char* /*name*/, const ViewShape& view) {
     signature.insert(signature.end(), view.extent.begin(), view.extent.end());
     signature.insert(signature.end(), view.stride.begin(), view.stride.end());
-  }
+  };
+  for (const ViewShape& view :
+       {arguments.x, arguments.y, arguments.coefficients.value_or(ViewShape())})
+    add("", view);
+  arguments.for_fields(add);
+  for (const bool present :
+       {arguments.source.has_value(), arguments.gain.has_value(), arguments.diagonal.has_value(),
+        arguments.constant.has_value(), arguments.sponge.has_value()})
+    signature.push_back(present ? 1 : 0);
   for (int d = 0; d < 3; ++d) signature.push_back(box.end[d] - box.begin[d]);
+  if (!arguments.point_sources.empty() || !arguments.receivers.empty()) {
+    signature.insert(signature.end(), box.begin.begin(), box.begin.end());
+    signature.push_back(arguments.box ? 1 : 0);
+  }
   return signature;
+}
+
+bool same_points(const PointList& a, const PointList& b) {
+  if (a == b || !a || !b) return a == b;
+  return std::equal(a->begin(), a->end(), b->begin(), b->end(),
+                    [](const GridPoint& p, const GridPoint& q) {
+                      return p.index == q.index && p.field == q.field;
+                    });
 }
 
 }  // namespace
@@ -31,11 +52,13 @@ State::State(Stencil stencil, const Options& options, Polynomial polynomial)
   parse_method(name(options.method), Operation::stencil);
 }
 
-void State::plan(const Executor& executor, const Arguments& arguments, const Operands& operands) {
+void State::plan(const Executor& executor, const Arguments& arguments, const Box& box,
+                 const Operands& operands) {
   const auto start = std::chrono::steady_clock::now();
   if (const std::string age = why_too_old(executor.capability); executor.gpu && !age.empty())
     refuse(age);
   Task task = task_of(stencil_, arguments, options_);
+  place_points(stencil_, arguments, box, task);
   task.slow_fp64 = has_slow_fp64(executor.capability);
   task.gpu_kernels = executor.gpu || overrides.emulate || task.method == Method::swapped ||
                      task.method == Method::banded;
@@ -54,13 +77,20 @@ void State::plan(const Executor& executor, const Arguments& arguments, const Ope
 }
 
 void State::apply(const Executor& executor, const Arguments& arguments) {
-  const Box box = check(stencil_, static_cast<int>(polynomial_.coefficients.size()) - 1, arguments);
+  const Box box = check(stencil_, polynomial_, arguments);
+  auto signature = signature_of(executor, arguments, box);
+  const bool planned = signature == planned_for_ &&
+                       same_points(arguments.point_sources.points, planned_sources_) &&
+                       same_points(arguments.receivers.points, planned_receivers_);
+  if (!planned) check_points(stencil_, arguments, box);
   const Operands operands = operands_of(stencil_, arguments, box);
   if (operands.points() == 0) return;
-  if (auto signature = signature_of(executor, arguments, box); signature != planned_for_) {
-    plan(executor, arguments, operands);
+  if (!planned) {
+    plan(executor, arguments, box, operands);
     planned_for_ = std::move(signature);
   }
+  planned_sources_ = arguments.point_sources.points;
+  planned_receivers_ = arguments.receivers.points;
   sequence_->run(executor, operands);
   ++report_.products;
 }

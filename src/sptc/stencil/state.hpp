@@ -20,19 +20,22 @@ class State {
  public:
   State(Stencil stencil, const Options& options, Polynomial polynomial);
 
-  /// Plans again whenever the shapes differ from those of the call before.
+  /// Plans again whenever the shapes or the lists of points differ from those of the call before.
   void apply(const Executor& executor, const Arguments& arguments);
   const Report& report() const { return report_; }
 
   Overrides overrides;
 
  private:
-  void plan(const Executor& executor, const Arguments& arguments, const Operands& operands);
+  void plan(const Executor& executor, const Arguments& arguments, const Box& box,
+            const Operands& operands);
 
   Stencil stencil_;
   Options options_;
   Polynomial polynomial_;
   std::vector<std::int64_t> planned_for_;
+  PointList planned_sources_;
+  PointList planned_receivers_;
   std::shared_ptr<const Sequence> sequence_;
   Report report_;
 };

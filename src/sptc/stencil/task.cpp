@@ -16,8 +16,10 @@ void move(Grid& grid, int axis, std::int64_t points, Storage storage) {
 
 /// The stride of an index with one point makes no difference.
 bool is_contiguous(const Arguments& arguments, int d) {
-  return arguments.x.extent[d] == 1 || (arguments.x.stride[d] == 1 && arguments.y.stride[d] == 1 &&
-                                        arguments.source.value_or(arguments.x).stride[d] == 1);
+  bool unit = arguments.x.stride[d] == 1 && arguments.y.stride[d] == 1;
+  arguments.for_fields(
+      [&](const char* /*name*/, const ViewShape& view) { unit &= view.stride[d] == 1; });
+  return unit || arguments.x.extent[d] == 1;
 }
 
 /// For each of the kernels' axes, the Views' index, or -1.
@@ -40,6 +42,37 @@ const char* why_irregular(const Stencil& stencil, const Arguments& arguments, in
                                            : "the Views do not share an index of stride 1";
 }
 
+Grid series_of(const PointSeries& series, std::int64_t time_step, Storage storage) {
+  if (series.empty()) return {};
+  Grid grid{series.values.data, {series.values.stride[0], series.values.stride[1]}};
+  move(grid, 0, time_step, storage);
+  return grid;
+}
+
+/// Those in the box and, with `ghosts`, beyond its filled sides.
+std::vector<Site> sites_of(const PointSeries& series, const Stencil& stencil, const Point& order,
+                           const Box& box, bool ghosts) {
+  std::vector<Site> sites;
+  if (series.empty()) return sites;
+  int number = 0;
+  for (const auto& [index, field] : *series.points) {
+    Site site{{}, field, number++};
+    bool wanted = true;
+    for (int a = 0; a < 3; ++a) {
+      const int d = order[a];
+      if (d < 0) continue;
+      const std::int64_t at = index[d] - box.begin[d];
+      const bool outside = at < 0 || index[d] >= box.end[d];
+      const bool filled = stencil.sides[d][at < 0 ? 0 : 1].rule == Boundary::filled;
+      site.at[a] = static_cast<int>(at);
+      wanted &= site.at[a] == at && (!outside || (ghosts && filled));
+    }
+    if (wanted) sites.push_back(site);
+  }
+  sort_sites(sites);
+  return sites;
+}
+
 }  // namespace
 
 double Operands::points() const {
@@ -48,13 +81,27 @@ double Operands::points() const {
 
 void Operands::widen(int axis, int low, int high) {
   sweep.axis[axis].extent += low + high;
-  for (Grid* grid : {&sweep.x, &sweep.y, &sweep.coefficients, &source})
+  widened[axis] += low;
+  for (Grid* grid : {&sweep.x, &sweep.y, &sweep.coefficients, &sweep.gain, &sweep.sponge, &source,
+                     &factors.gain, &factors.diagonal, &factors.sponge})
     move(*grid, axis, -low, sweep.storage);
-  for (Addend& addend : sweep.addend.items) move(addend.grid, axis, -low, sweep.storage);
+  for (Addend& addend : sweep.addend.items) {
+    move(addend.grid, axis, -low, sweep.storage);
+    move(addend.factor, axis, -low, sweep.storage);
+  }
 }
 
 void Operands::add(const Grid& grid, double scale) {
-  if (scale != 0 && grid.origin != nullptr) sweep.addend[sweep.addends++] = {grid, scale};
+  if (grid.origin != nullptr) add({grid, scale});
+}
+
+void Operands::add(const Addend& addend) {
+  if (addend.scale != 0) sweep.addend[sweep.addends++] = addend;
+}
+
+void Operands::skip_steps(int count) {
+  move(series, 0, count, sweep.storage);
+  move(traces, 0, count, sweep.storage);
 }
 
 Operands operands_of(const Stencil& stencil, const Arguments& arguments, const Box& box) {
@@ -76,11 +123,28 @@ Operands operands_of(const Stencil& stencil, const Arguments& arguments, const B
   };
   sweep.x = grid_of(arguments.x);
   sweep.y = grid_of(arguments.y);
-  if (arguments.coefficients) sweep.coefficients = grid_of(*arguments.coefficients);
-  if (arguments.source) operands.source = grid_of(*arguments.source);
+  const auto or_null = [&](const std::optional<ViewShape>& view) {
+    return view ? grid_of(*view) : Grid();
+  };
+  sweep.coefficients = or_null(arguments.coefficients);
+  operands.source = or_null(arguments.source);
+  const Factor gain = arguments.gain.value_or(Factor{1});
+  const Factor diagonal = arguments.diagonal.value_or(Factor{0});
+  operands.factors = {
+      arguments.gain || arguments.diagonal || arguments.constant || arguments.sponge,
+      gain.number,
+      diagonal.number,
+      arguments.constant.value_or(0),
+      or_null(gain.field),
+      or_null(diagonal.field),
+      or_null(arguments.sponge)};
+  operands.series = series_of(arguments.point_sources, arguments.time_step, sweep.storage);
+  operands.traces = series_of(arguments.receivers, arguments.time_step, sweep.storage);
   ViewShape addend = arguments.y;
   if (arguments.addend != nullptr) addend.data = arguments.addend;
-  operands.add(grid_of(addend), arguments.beta);
+  const Factor previous = arguments.previous.value_or(Factor{arguments.beta});
+  operands.add({grid_of(addend), previous.number, or_null(previous.field),
+                arguments.previous && arguments.sponge ? 2 : 0});
   for (int a = 0; a < 3; ++a) {
     const int d = order[a];
     if (d < 0) continue;
@@ -107,6 +171,18 @@ Task task_of(const Stencil& stencil, const Arguments& arguments, const Options& 
   task.corners_filled = arguments.corners_filled;
   task.irregular = why_irregular(stencil, arguments, order[0]);
   return task;
+}
+
+void sort_sites(std::vector<Site>& sites) {
+  const auto key = [](const Site& s) { return std::tuple(s.field, s.at[2], s.at[1], s.at[0]); };
+  std::stable_sort(sites.begin(), sites.end(),
+                   [&](const Site& a, const Site& b) { return key(a) < key(b); });
+}
+
+void place_points(const Stencil& stencil, const Arguments& arguments, const Box& box, Task& task) {
+  const Point order = order_of_axes(stencil.dimensions, arguments);
+  task.sources = sites_of(arguments.point_sources, stencil, order, box, true);
+  task.receivers = sites_of(arguments.receivers, stencil, order, box, false);
 }
 
 }  // namespace sptc::detail::stencil

@@ -19,6 +19,10 @@ class BlockedTile {
 
   SPTC_HOST_DEVICE BlockedTile(const Blocking& blocking, std::uint32_t number, void* scratch)
       : b_(blocking), sweep_(blocking.sweep) {
+    if (b_.patches != nullptr) {
+      patch_ = b_.patches[number];
+      number = patch_.tile;
+    }
     int r = 0;
     while (number >= b_.regions[r].count()) number -= b_.regions[r++].count();
     const Region& region = b_.regions[r];
@@ -52,6 +56,7 @@ class BlockedTile {
       Team::sync();
       if (ghosts > 0) set_ghosts(from, ghosts, horner.boundary);
       step(from, to, (s + 1) * flat(b_.radius), horner);
+      if (b_.patches != nullptr && s + 1 < b_.degree) visit_sites(to, s);
       from = to;
       to = spare;
       spare = from;
@@ -91,6 +96,8 @@ class BlockedTile {
     return buffers_ + i * (b_.table.fields * cells_ + Blocking::padding);
   }
   SPTC_HOST_DEVICE Sum* source() const { return buffer(b_.buffers() - 1); }
+  SPTC_HOST_DEVICE Sum* diagonal() const { return buffer(b_.buffers() - 2); }
+  SPTC_HOST_DEVICE Sum* gain() const { return buffer(b_.buffers() - 3); }
   SPTC_HOST_DEVICE int flat(const Point& p) const {
     return p[0] + size_[0] * (p[1] + size_[1] * p[2]);
   }
@@ -124,7 +131,7 @@ class BlockedTile {
 
   SPTC_HOST_DEVICE void load() const {
     SPTC_NO_UNROLL
-    for (int g = 0; g < (b_.source.origin == nullptr ? 1 : 2); ++g) {
+    for (int g = 0; g < (b_.source.origin == nullptr || b_.factors.present ? 1 : 2); ++g) {
       const Grid& grid = g == 0 ? sweep_.x : b_.source;
       for (int f = 0; f < b_.table.fields; ++f) {
         const T* values = grid.at<T>(0, 0, 0, f);
@@ -132,9 +139,45 @@ class BlockedTile {
                    [&](const Point& p) { return values[offset_in(grid, p)]; });
       }
     }
+    if (b_.factors.present) load_factors();
     if (!variable()) return;
     Team::for_cells(size_,
                     [&](const Point& p) { places_[flat(p)] = offset_in(sweep_.coefficients, p); });
+  }
+
+  SPTC_HOST_DEVICE void load_factors() const {
+    const StepFactors& factors = b_.factors;
+    SPTC_NO_UNROLL
+    for (int f = 0; f < b_.table.fields; ++f) {
+      Team::for_cells(size_, [&](const Point& p) {
+        const auto value_or = [&](const Grid& grid, double number) -> Sum {
+          if (grid.origin == nullptr) return static_cast<Sum>(number);
+          return grid.at<T>(0, 0, 0, f)[offset_in(grid, p)];
+        };
+        const Sum sponge = value_or(factors.sponge, 1);
+        const int at = f * cells_ + flat(p);
+        gain()[at] = sponge * static_cast<Sum>(factors.a) * value_or(factors.gain, 1);
+        diagonal()[at] = sponge * static_cast<Sum>(factors.b) * value_or(factors.diagonal, 1);
+        source()[at] = sponge * value_or(b_.source, factors.constant);
+      });
+    }
+  }
+
+  /// Adds the point sources of a step to its results, and then records those.
+  SPTC_HOST_DEVICE void visit_sites(Sum* u, int step) const {
+    const auto value_at = [&](const Site& site) -> Sum& {
+      const Point& at = site.at;
+      return u[site.field * cells_ +
+               flat({at[0] - corner_[0], at[1] - corner_[1], at[2] - corner_[2]})];
+    };
+    const Sites sources{b_.sites + patch_.sources, patch_.receivers - patch_.sources};
+    Team::sync();
+    for (int s = Team::rank(); s < sources.count; s += Team::size) {
+      if (sources.leads(s)) value_at(sources.items[s]) += sources.strength<T>(s, b_.series, step);
+    }
+    Team::sync();
+    for (int r = patch_.receivers + Team::rank(); r < patch_.end; r += Team::size)
+      *b_.traces.at<T>(step, b_.sites[r].number, 0) = value_at(b_.sites[r]);
   }
 
   /// Lists the cells within one radius beyond each side that is not open, and counts them.
@@ -203,17 +246,26 @@ class BlockedTile {
         Sums sums =
             variable() ? sum_variable(from, cell, first, last) : sum(from + cell, first, last);
         const int at = f * cells_ + cell;
+        if (b_.factors.present) apply_factors(sums, from, at);
         if (horner.gain != 1) {
           for (Sum& each : sums.items) each *= static_cast<Sum>(horner.gain);
         }
         if (horner.input != 0) add(sums, static_cast<Sum>(horner.input), buffer(0) + at);
-        if (b_.source.origin != nullptr) add(sums, static_cast<Sum>(horner.source), source() + at);
+        if (b_.has_source()) add(sums, static_cast<Sum>(horner.source), source() + at);
         SPTC_UNROLL
         for (int i = 0; i < batch; ++i) {
           if (i * lanes < end - cell) to[at + i * lanes] = sums[i];
         }
       }
     }
+  }
+
+  SPTC_HOST_DEVICE void apply_factors(Sums& sums, const Sum* u, int first) const {
+    const Sum* gains = gain() + first;
+    const Sum* diagonals = diagonal() + first;
+    SPTC_UNROLL
+    for (int i = 0; i < batch; ++i)
+      sums[i] = gains[i * lanes] * sums[i] + diagonals[i * lanes] * u[first + i * lanes];
   }
 
   /// The last batch reads past the last cell, into the padding.
@@ -247,6 +299,7 @@ class BlockedTile {
 
   const Blocking& b_;
   const Sweep& sweep_;
+  Patch patch_{};
   Point corner_;  ///< of the tile with its halo
   Point size_;    ///< likewise
   Point results_;

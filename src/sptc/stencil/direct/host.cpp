@@ -9,6 +9,16 @@ namespace sptc::detail::stencil {
 namespace {
 
 constexpr int stretch = 512;
+constexpr int most_waiting = 7;
+
+/// How far beyond a side the points that terms reach are in memory, at their own places.
+int ghosts(const Axis& axis, int side) {
+  return axis.side[side].rule == Boundary::filled ? axis.radius : 0;
+}
+
+bool is_in_place(const Axis& axis, int i) {
+  return i >= -ghosts(axis, 0) && i - axis.extent < ghosts(axis, 1);
+}
 
 /// One field's results for a stretch of a row, which stay in L1 while the terms are added to them.
 /// `Unit` says that all grids are contiguous along the row, so that the loops become vector code.
@@ -19,44 +29,29 @@ class Stretch {
       : sweep_(sweep),
         first_(first),
         count_(std::min(stretch, sweep.axis[0].extent - first[0])),
-        begin_(std::clamp(sweep.axis[0].radius - first[0], 0, count_)),
-        end_(std::clamp(sweep.axis[0].extent - sweep.axis[0].radius - first[0], begin_, count_)) {
+        begin_(std::clamp(reach_beyond(0) - first[0], 0, count_)),
+        end_(std::clamp(sweep.axis[0].extent - reach_beyond(1) - first[0], begin_, count_)),
+        rows_in_place_(is_in_place(1) && is_in_place(2)) {
     std::fill_n(sums_.begin(), count_, Sum{0});
   }
 
   void add(const Term& term) {
-    const Lookup row = Lookup()
-                           .along(sweep_, 2, first_[2] + term.offset[2])
-                           .along(sweep_, 1, first_[1] + term.offset[1]);
-    const int x = first_[0] + term.offset[0];
+    if (!rows_in_place_ || sweep_.coefficients.origin != nullptr) return add_anywhere(term);
+    const Point& offset = term.offset;
+    const T* values = at(sweep_.x, term.from) + sweep_.x.offset(offset[0], offset[1], offset[2]);
     const auto weight = static_cast<Sum>(term.weight);
-    const T* factors =
-        sweep_.coefficients.origin == nullptr ? nullptr : at(sweep_.coefficients, term.number);
-    const auto add_one = [&](int i, Sum value) {
+    for_ends([&](int i) {
+      const int x = first_[0] + i + offset[0];
       sums_[i] +=
-          (factors == nullptr ? weight : weight * factors[i * step(sweep_.coefficients)]) * value;
-    };
-    for (const auto& [from, to] : {std::pair(0, begin_), std::pair(end_, count_)}) {
-      for (int i = from; i < to; ++i)
-        add_one(i, row.along(sweep_, 0, x + i).template value<T>(sweep_, term.from));
-    }
-    if (!row.stored(sweep_)) {
-      for (int i = begin_; i < end_; ++i) add_one(i, static_cast<Sum>(row.constant()));
-      return;
-    }
-    const T* values = sweep_.x.at<T>(x, 0, 0, term.from) + row.offset();
-    if (factors != nullptr) {
-      for (int i = begin_; i < end_; ++i) add_one(i, values[i * step(sweep_.x)]);
-      return;
-    }
-    waiting_[waiting_count_++] = {values, weight};
-    if (waiting_count_ == 4) add_waiting<4>();
+          weight * (stencil::is_in_place(sweep_.axis[0], x)
+                        ? static_cast<Sum>(values[i * step(sweep_.x)])
+                        : row_of(term).along(sweep_, 0, x).template value<T>(sweep_, term.from));
+    });
+    queue(values, weight);
   }
 
   void store(int field) {
-    if (waiting_count_ == 3) add_waiting<3>();
-    if (waiting_count_ == 2) add_waiting<2>();
-    if (waiting_count_ == 1) add_waiting<1>();
+    add_the_rest();
     if (sweep_.has_factors()) return store_with_factors(field);
     auto scale = static_cast<Sum>(sweep_.alpha);
     for (int a = 0; a < sweep_.addends; ++a, scale = 1) {
@@ -76,6 +71,58 @@ class Stretch {
   static std::int64_t step(const Grid& grid) { return Unit ? 1 : grid.stride[0]; }
   T* at(const Grid& grid, int last) const {
     return grid.at<T>(first_[0], first_[1], first_[2], last);
+  }
+
+  int reach_beyond(int side) const { return sweep_.axis[0].radius - ghosts(sweep_.axis[0], side); }
+  /// Whether all that the terms reach along this axis is.
+  bool is_in_place(int a) const {
+    const Axis& axis = sweep_.axis[a];
+    return stencil::is_in_place(axis, first_[a] - axis.radius) &&
+           stencil::is_in_place(axis, first_[a] + axis.radius);
+  }
+  Lookup row_of(const Term& term) const {
+    return Lookup()
+        .along(sweep_, 2, first_[2] + term.offset[2])
+        .along(sweep_, 1, first_[1] + term.offset[1]);
+  }
+
+  template <class Body>
+  void for_ends(const Body& body) const {
+    for (int i = 0; i < begin_; ++i) body(i);
+    for (int i = end_; i < count_; ++i) body(i);
+  }
+
+  void add_anywhere(const Term& term) {
+    const Lookup row = row_of(term);
+    const int x = first_[0] + term.offset[0];
+    const auto weight = static_cast<Sum>(term.weight);
+    const T* factors =
+        sweep_.coefficients.origin == nullptr ? nullptr : at(sweep_.coefficients, term.number);
+    const auto add_one = [&](int i, Sum value) {
+      sums_[i] +=
+          (factors == nullptr ? weight : weight * factors[i * step(sweep_.coefficients)]) * value;
+    };
+    for_ends([&](int i) {
+      add_one(i, row.along(sweep_, 0, x + i).template value<T>(sweep_, term.from));
+    });
+    if (!row.stored(sweep_)) {
+      for (int i = begin_; i < end_; ++i) add_one(i, static_cast<Sum>(row.constant()));
+      return;
+    }
+    const T* values = sweep_.x.at<T>(x, 0, 0, term.from) + row.offset();
+    if (factors == nullptr) return queue(values, weight);
+    for (int i = begin_; i < end_; ++i) add_one(i, values[i * step(sweep_.x)]);
+  }
+
+  void queue(const T* values, Sum weight) {
+    waiting_[waiting_count_++] = {values, weight};
+    if (waiting_count_ == most_waiting) add_waiting<most_waiting>();
+  }
+
+  template <int Count = most_waiting - 1>
+  void add_the_rest() {
+    if (waiting_count_ == Count) return add_waiting<Count>();
+    if constexpr (Count > 1) add_the_rest<Count - 1>();
   }
 
   void store_with_factors(int field) const {
@@ -104,10 +151,11 @@ class Stretch {
   template <int Count>
   void add_waiting() {
     const auto terms = waiting_;
+    Sum* __restrict__ sums = sums_.data();
     for (int i = begin_; i < end_; ++i) {
-      Sum sum = sums_[i];
+      Sum sum = sums[i];
       for (int t = 0; t < Count; ++t) sum += terms[t].second * terms[t].first[i * step(sweep_.x)];
-      sums_[i] = sum;
+      sums[i] = sum;
     }
     waiting_count_ = 0;
   }
@@ -115,10 +163,11 @@ class Stretch {
   const Sweep& sweep_;
   Point first_;
   int count_;
-  int begin_;  ///< of the points for which no term leaves the row
+  int begin_;  ///< of the points for which no term leaves the row and its ghosts
   int end_;
+  bool rows_in_place_;
   std::array<Sum, stretch> sums_;
-  std::array<std::pair<const T*, Sum>, 4> waiting_{};
+  std::array<std::pair<const T*, Sum>, most_waiting> waiting_{};
   int waiting_count_ = 0;
 };
 
@@ -183,6 +232,12 @@ void run_rows(const Executor& executor, const Sweep& sweep, const TermTable& tab
   with_storage(sweep.storage, [&](auto value) {
     if (unit) return run_stretches<decltype(value), true>(executor, sweep, table);
     run_stretches<decltype(value), false>(executor, sweep, table);
+  });
+}
+
+void visit_points(const PointSweep& sweep) {
+  with_storage(sweep.storage, [&](auto value) {
+    for (int s = 0; s < sweep.sites.count; ++s) sweep.visit<decltype(value)>(s);
   });
 }
 

@@ -1,4 +1,4 @@
-// The kernels of `direct` that take a list of terms.
+// The kernels of `direct` that take a list of terms or of points.
 #include <sptc/stencil/launch.hpp>
 
 #include <sptc/stencil/direct/blocked.hpp>
@@ -83,6 +83,28 @@ void run_blocked(void* stream, const stencil::Blocking& blocking) {
     warp::resident_blocks<Kernel>(blocking.scratch_bytes);
     warp::launch_blocks(stream, static_cast<std::uint32_t>(blocking.tiles), blocking.scratch_bytes,
                         Kernel{blocking});
+  });
+}
+
+template <class T>
+struct PointKernel {
+  static constexpr int threads = 128;
+  static constexpr int blocks = 1;
+
+  stencil::PointSweep sweep;
+
+  SPTC_WARP void operator()(std::uint32_t block, void* /*shared*/) const {
+    const std::uint32_t site = block * threads + warp::thread();
+    if (site < static_cast<std::uint32_t>(sweep.sites.count))
+      sweep.visit<T>(static_cast<int>(site));
+  }
+};
+
+void run_points(void* stream, const stencil::PointSweep& sweep) {
+  stencil::with_storage(sweep.storage, [&](auto value) {
+    using Kernel = PointKernel<decltype(value)>;
+    warp::launch_blocks(stream, divide_up(sweep.sites.count, int{Kernel::threads}), 0,
+                        Kernel{sweep});
   });
 }
 

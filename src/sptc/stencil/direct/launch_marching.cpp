@@ -6,13 +6,15 @@
 namespace sptc::detail::SPTC_BACKEND {
 namespace {
 
-template <class T, int Number>
+template <class T, int Number, bool Factors>
 constexpr auto tuning_for() {
   constexpr stencil::Pattern pattern = stencil::patterns[Number];
   constexpr int radius = pattern.radius;
   constexpr int run = sizeof(T) == 8 ? 2 : 4;
   if constexpr (pattern.dimensions == 1) {
     return DirectTuning<128, 1, stencil::chunk_bytes / sizeof(T), 1, 6, 3, 4>{};
+  } else if constexpr (pattern.dimensions == 2 && Factors) {
+    return DirectTuning<128, 1, run, 1, (radius <= 4 ? 6 : 4), 3, 4>{};
   } else if constexpr (pattern.dimensions == 2) {
     constexpr int blocks = radius <= 2 ? 6 : radius <= 7 ? 4 : 3;
     return DirectTuning<128, 1, run, 1, blocks, 3, (sizeof(T) == 2 || radius > 2 ? 8 : 4)>{};
@@ -30,20 +32,34 @@ constexpr int march_length(const stencil::Pattern& pattern) {
   return sizeof(T) == 2 ? 16 : 8;
 }
 
+template <class T, int Number, bool Factors>
+void launch_pattern(void* stream, const stencil::Sweep& sweep,
+                    const std::vector<stencil::Term>& terms) {
+  constexpr stencil::Pattern pattern = stencil::patterns[Number];
+  using Tuning = decltype(tuning_for<T, Number, Factors>());
+  DirectKernel<T, pattern.dimensions, pattern.radius, pattern.star, Tuning, Factors> kernel{sweep};
+  // A star's results do not depend on edges and corners, so it may fetch them with the rest.
+  if (pattern.star) kernel.sweep.regions = stencil::Sweep::all_regions;
+  if constexpr (Factors) kernel.step = WholeStep<T>::of(sweep).value();
+  for (const auto& [offset, to, from, place, weight] : terms) {
+    kernel.weights[pattern.place(offset[0], offset[1], offset[2])] =
+        static_cast<stencil::Real<T>>(weight);
+  }
+  launch_march(stream, kernel, kernel.lead, march_length<T>(pattern), kernel.extra_bytes());
+}
+
 template <class T, int Number = 0>
 void launch(void* stream, const stencil::Sweep& sweep, int number,
             const std::vector<stencil::Term>& terms) {
   constexpr stencil::Pattern pattern = stencil::patterns[Number];
+  if constexpr (pattern.star && sizeof(T) > 2) {
+    // In a volume, that kernel is also the faster for plain addends.
+    const bool wanted = sweep.has_factors() || (pattern.dimensions == 3 && sweep.addends > 0);
+    if (number == Number && wanted && WholeStep<T>::of(sweep))
+      return launch_pattern<T, Number, true>(stream, sweep, terms);
+  }
   if constexpr (pattern.fits(stencil::storage_of<T>)) {
-    if (number == Number) {
-      using Tuning = decltype(tuning_for<T, Number>());
-      DirectKernel<T, pattern.dimensions, pattern.radius, pattern.star, Tuning> kernel{sweep};
-      for (const auto& [offset, to, from, place, weight] : terms) {
-        kernel.weights[pattern.place(offset[0], offset[1], offset[2])] =
-            static_cast<stencil::Real<T>>(weight);
-      }
-      return launch_march(stream, kernel, kernel.lead, march_length<T>(pattern));
-    }
+    if (number == Number) return launch_pattern<T, Number, false>(stream, sweep, terms);
   }
   if constexpr (Number + 1 < std::size(stencil::patterns))
     launch<T, Number + 1>(stream, sweep, number, terms);

@@ -1,6 +1,7 @@
 // `direct` on a GPU for stars and boxes: unrolled sums, with the weights as kernel parameters.
 #pragma once
 
+#include <sptc/stencil/direct/factor_store.hpp>
 #include <sptc/stencil/direct/pattern.hpp>
 #include <sptc/stencil/march/march.hpp>
 
@@ -18,7 +19,9 @@ struct DirectTuning {
   static constexpr int planes = Planes;
 };
 
-template <class T, int Dimensions, int Radius, bool Star, class Tuning>
+/// A star with `Factors` keeps its latest planes of x in place of the sums that they add to, so
+/// that the step finds x in registers.
+template <class T, int Dimensions, int Radius, bool Star, class Tuning, bool Factors = false>
 struct DirectKernel {
   using Real = stencil::Real<T>;
   static constexpr int threads = Tuning::across * Tuning::down;
@@ -34,9 +37,16 @@ struct DirectKernel {
   stencil::Sweep sweep;
   Array<Real, stencil::Pattern{Dimensions, Radius, Star}.size()> weights{};
   stencil::Tiling tiling{};
+  std::conditional_t<Factors, WholeStep<T>, std::nullptr_t> step{};
 
   static SPTC_HOST_DEVICE constexpr stencil::Tile tile() {
     return {sizeof(T), Tuning::across * run, Tuning::down * rows, Radius, radius_y, Tuning::planes};
+  }
+
+  /// Of shared memory, after the march's own.
+  int extra_bytes() const {
+    if constexpr (Factors) return step.count * FactorStorer<T, threads, run, rows>::stream_bytes;
+    return 0;
   }
 
   SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
@@ -45,7 +55,25 @@ struct DirectKernel {
     const int x = warp::thread() % Tuning::across * run;
     const int y = warp::thread() / Tuning::across * rows;
     const int inputs = (area.halo_y + y) * area.pitch + area.halo_x + x;
-    Storer<T, run, rows, 0, 1, true> storer(sweep, tiling, range, x, y);
+    if constexpr (Factors) {
+      void* streams =
+          static_cast<char*>(shared) + stages * area.stage_bytes() + stencil::sector_bytes;
+      march_with_factors(range, shared, inputs, {sweep, step, tiling, range, x, y, streams});
+    } else {
+      march_without(range, shared, inputs, {sweep, tiling, range, x, y});
+    }
+  }
+
+ private:
+  using Run = Array<Real, run>;
+  using Results = Array<Run, rows>;
+  using Sums = Array<Results, (Factors ? 1 : 2) * lead + 1>;
+  static constexpr int side_runs = divide_up(Radius, run);
+  using Window = Array<Real, (2 * side_runs + 1) * run>;
+
+  SPTC_WARP void march_without(const stencil::BlockRange& range, void* shared, int inputs,
+                               Storer<T, run, rows, 0, 1, true>&& storer) const {
+    constexpr stencil::Tile area = tile();
     const auto alpha = static_cast<Real>(sweep.alpha);
     Sums sums{};
     march<T>(
@@ -53,20 +81,47 @@ struct DirectKernel {
         [&](const T* plane) {
           retire_oldest(sums);
           add_plane(plane + inputs, sums);
-          Results results;
-          SPTC_UNROLL
-          for (int e = 0; e < rows * run; ++e)
-            results[e / run][e % run] = alpha * sums[0][e / run][e % run];
-          storer.store(Array<Results, 1>{results});
+          storer.store(Array<Results, 1>{scaled(sums[0], alpha)});
         });
   }
 
- private:
-  using Run = Array<Real, run>;
-  using Results = Array<Run, rows>;
-  using Sums = Array<Results, 2 * lead + 1>;
-  static constexpr int side_runs = divide_up(Radius, run);
-  using Window = Array<Real, (2 * side_runs + 1) * run>;
+  SPTC_WARP void march_with_factors(const stencil::BlockRange& range, void* shared, int inputs,
+                                    FactorStorer<T, threads, run, rows>&& storer) const {
+    constexpr stencil::Tile area = tile();
+    const auto alpha = static_cast<Real>(sweep.alpha);
+    Sums sums{};
+    Array<Results, lead> past{};
+    bool after_fetch = false;
+    march<T>(
+        *this, area, range, shared, false,
+        [&](const T* /*planes*/, int /*count*/) { after_fetch = true; },
+        [&](const T* plane) {
+          retire_oldest(sums);
+          SPTC_UNROLL
+          for (int e = 0; e < lead * rows * run; ++e) {
+            const int j = e / (rows * run);
+            sums[lead][e / run % rows][e % run] +=
+                weight(0, 0, j - lead) * past[j][e / run % rows][e % run];
+          }
+          add_plane(plane + inputs, sums);
+          storer.store(scaled(sums[0], alpha), past[0], after_fetch);
+          after_fetch = false;
+          retire_oldest(past);
+          SPTC_UNROLL
+          for (int r = 0; r < rows; ++r)
+            past[lead - 1][r] = read_run<run>(plane + inputs + r * area.pitch);
+        });
+  }
+
+  static SPTC_WARP Results scaled(Results sums, Real alpha) {
+    SPTC_UNROLL
+    for (int e = 0; e < rows * run; ++e) sums[e / run][e % run] *= alpha;
+    return sums;
+  }
+
+  SPTC_WARP Real weight(int dx, int dy, int dz) const {
+    return weights[stencil::Pattern{Dimensions, Radius, Star}.place(dx, dy, dz)];
+  }
 
   static SPTC_WARP Window read_window(const T* first) {
     Array<Run, 2 * side_runs + 1> runs;
@@ -77,9 +132,9 @@ struct DirectKernel {
   }
 
   SPTC_WARP void add(Run& sums, const Window& window, int dx, int dy, int dz) const {
-    const Real weight = weights[stencil::Pattern{Dimensions, Radius, Star}.place(dx, dy, dz)];
+    const Real by = weight(dx, dy, dz);
     SPTC_UNROLL
-    for (int i = 0; i < run; ++i) sums[i] += weight * window[side_runs * run + i + dx];
+    for (int i = 0; i < run; ++i) sums[i] += by * window[side_runs * run + i + dx];
   }
 
   SPTC_WARP void add_plane(const T* first, Sums& sums) const {
@@ -105,7 +160,7 @@ struct DirectKernel {
         continue;
       }
       SPTC_UNROLL
-      for (int dz = lead; dz >= -lead; --dz) {
+      for (int dz = lead; dz >= (Factors ? 0 : -lead); --dz) {
         if (Star && dz != 0) {
           add(sums[lead - dz][r], window, 0, 0, dz);
           continue;

@@ -20,7 +20,7 @@ SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile,
   constexpr int stages = Kernel::stages;
   Fetcher<T, Kernel::threads, stages> fetcher(kernel.sweep, tile, kernel.tiling, range);
   const auto stage = [&](int s) {
-    return static_cast<T*>(shared) + Kernel::own_bytes / sizeof(T) +
+    return static_cast<T*>(shared) + (Kernel::own_bytes + kernel.tiling.stage_offset) / sizeof(T) +
            s * tile.planes * tile.plane_size();
   };
   const int total = range.planes + 2 * kernel.tiling.lead;
@@ -57,9 +57,10 @@ SPTC_WARP void retire_oldest(Array<Sums, Depth>& sums) {
 }
 
 template <class Kernel>
-void launch_march(void* stream, Kernel kernel, int lead, int planes) {
+void launch_march(void* stream, Kernel kernel, int lead, int planes, int extra_bytes = 0) {
   const stencil::Tile tile = kernel.tile();
-  const int bytes = Kernel::own_bytes + Kernel::stages * tile.stage_bytes();
+  const int bytes =
+      Kernel::own_bytes + Kernel::stages * tile.stage_bytes() + stencil::sector_bytes + extra_bytes;
   kernel.tiling = stencil::make_tiling(
       kernel.sweep, tile, {lead, Kernel::run, planes, warp::resident_blocks<Kernel>(bytes)});
   warp::launch_blocks(stream, kernel.tiling.blocks(), bytes, kernel);

@@ -57,7 +57,7 @@ class Storer {
       const bool any =
           right >= 0 && left < sweep.axis[0].extent && first_[1] + r * StepY < sweep.axis[1].extent;
       whole_[r] = any && tiling.aligned_results && left >= 0 && right < sweep.axis[0].extent;
-      ragged_ |= any && !whole_[r];
+      ragged_ |= any && (!whole_[r] || tiling.has_factors);
     }
     plain_ = !ragged_ && sweep.addends == 0;
     if (Eager && !ragged_ && !plain_ && plane_ == 0) early_ = read_addend(0, 0);
@@ -155,7 +155,7 @@ class Storer {
     }
   }
 
-  SPTC_WARP void store_singly(T* to, int plane, Results results) const {
+  SPTC_WARP void apply_factors(int plane, Results& results) const {
     auto values = bit_cast<Array<Real, Runs * Run>>(results);
     sweep_.complete(values, [&](const stencil::Grid& grid) {
       const T* first = first_in(grid, plane);
@@ -164,8 +164,24 @@ class Storer {
                  [&](int r, int i) { read[r * Run + i] = first[r * between_runs(grid) + i]; });
       return read;
     });
-    for_inside(plane,
-               [&](int r, int i) { to[r * between_runs(sweep_.y) + i] = values[r * Run + i]; });
+    results = bit_cast<Results>(values);
+  }
+
+  SPTC_WARP void store_singly(T* to, int plane, Results results) const {
+    if (tiling_.has_factors) {
+      apply_factors(plane, results);
+    } else {
+      SPTC_NO_UNROLL
+      for (int a = 0; a < sweep_.addends; ++a) {
+        const stencil::Addend& addend = sweep_.addend[a];
+        const T* first = first_in(addend.grid, plane);
+        for_inside(plane, [&](int r, int i) {
+          results[r][i] +=
+              static_cast<Real>(addend.scale) * first[r * between_runs(addend.grid) + i];
+        });
+      }
+    }
+    for_inside(plane, [&](int r, int i) { to[r * between_runs(sweep_.y) + i] = results[r][i]; });
   }
 
   const stencil::Sweep& sweep_;

@@ -3,8 +3,6 @@
 namespace sptc::detail::stencil {
 namespace {
 
-constexpr int sector_bytes = 32;
-
 int misalignment(const Grid& grid, int element_bytes, int bytes) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(grid.origin) % bytes) / element_bytes;
 }
@@ -61,7 +59,19 @@ Tiling make_tiling(const Sweep& sweep, const Tile& tile, const KernelTraits& tra
   Tiling tiling{};
   tiling.aligned_inputs = rows_alike(sweep.x, chunk_bytes / bytes);
   if (tiling.aligned_inputs) tiling.shift = misalignment(sweep.x, bytes, sector_bytes);
-  const int across = divide_up(sweep.axis[0].extent + tiling.shift, tile.width);
+  // Whole sectors are not worth another column of tiles.
+  const auto columns = [&](int shift) {
+    return divide_up(sweep.axis[0].extent + shift, tile.width);
+  };
+  if (const int least = tiling.shift % (chunk_bytes / bytes);
+      columns(least) < columns(tiling.shift))
+    tiling.shift = least;
+  if (tiling.aligned_inputs) {
+    tiling.stage_offset =
+        (misalignment(sweep.x, bytes, sector_bytes) - tiling.shift - tile.halo_x) * bytes &
+        chunk_bytes;
+  }
+  const int across = columns(tiling.shift);
   tiling.tiles_x = line ? 1 : across;
   tiling.tiles_y = divide_up(sweep.axis[1].extent, tile.height);
   tiling.planes = line ? across : sweep.axis[2].extent;
@@ -75,9 +85,9 @@ Tiling make_tiling(const Sweep& sweep, const Tile& tile, const KernelTraits& tra
   const auto aligned = [&](const Grid& grid) {
     return rows_alike(grid, run) && misalignment(grid, bytes, run * bytes) == tiling.shift % run;
   };
-  // Only the stores of single results know of factors.
-  tiling.aligned_results = aligned(sweep.y) && !sweep.has_factors();
+  tiling.aligned_results = aligned(sweep.y);
   sweep.for_pointwise_grids([&](const Grid& grid) { tiling.aligned_results &= aligned(grid); });
+  tiling.has_factors = sweep.has_factors();
   return tiling;
 }
 

@@ -9,6 +9,7 @@
 namespace sptc::detail::stencil {
 
 constexpr int chunk_bytes = 16;
+constexpr int sector_bytes = 32;
 
 /// Divides the few thousand chunks of a stage by a smaller number, in two instructions.
 class Divisor {
@@ -88,7 +89,11 @@ struct Tiling {
   int fringe_bits;
   bool constant_fringes;  ///< whether they are the same in every plane
   bool aligned_inputs;
+  /// Of the stages in shared memory, in bytes. Unless a copy's two ends have the same place in
+  /// their sectors, each sector is read from L2 twice.
+  int stage_offset;
   bool aligned_results;  ///< whether y and the addends allow accesses as wide as a thread's run
+  bool has_factors;
 
   std::uint32_t blocks() const {
     return static_cast<std::uint32_t>(tiles_x) * tiles_y * divide_up(planes, planes_per_block);
