@@ -139,6 +139,7 @@ if(SPTC_ENABLE_MPI)
   sptc_set_warnings(sptc-halo-tests)
   sptc_add_mpi_test(halo "1;2;3;4;8" LAUNCHER $<TARGET_FILE:sptc-halo-tests> --gtest_brief=1)
   sptc_add_mpi_test(wave "1;3;4" ${programs} wave ${PROJECT_BINARY_DIR} LAUNCHER)
+  sptc_add_mpi_test(seismic "1;3;8" ${programs} seismic ${PROJECT_BINARY_DIR} LAUNCHER)
 endif()
 
 if(SPTC_ENABLE_PETSC)

@@ -44,6 +44,10 @@ bench() {
   expect '^stencil,"heat2d:1:20",heat,400,400,3600,7,left,f16,swapped,swapped,' r.csv
   "$build/bin/sptc-bench" stencil star3d:2:9 --n 2 --fields 2 --variable --source --periodic --layout right >out
   expect '^fp64 +auto +direct +2 '
+  "$build/bin/sptc-bench" stencil acoustic3d:4:9 --method swapped,banded,direct --precision fp32 >out
+  expect '^fp32 +swapped +swapped .* acoustic3d:4:9 .*against Kokkos'
+  must_fail "$build/bin/sptc-bench" stencil acoustic3d:4:9 --n 2
+  expect 'takes none of --n'
   must_fail "$build/bin/sptc-bench" stencil box2d:9:20
   expect 'the radius must be from 1 to 8'
   must_fail "$build/bin/sptc-bench" stencil box2d:1:20 --method swapped
@@ -146,6 +150,12 @@ wave() {
   expect '^P5 100 100 255' wave.pgm
   must_fail "${launcher[@]}" "$build/bin/sptc-wave" 100 missing/wave.pgm
   expect 'cannot write missing/wave.pgm'
+}
+
+seismic() {
+  "${launcher[@]}" "$build/bin/sptc-seismic" 70 >out
+  expect ' steps; the error is 0\.0[0-9]+ in the traces and 0\.0[0-9]+ in the field'
+  expect '^P5 70 70 255' seismic.pgm
 }
 
 # example NAME OPTIONS...; each checks its own result.

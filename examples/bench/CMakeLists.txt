@@ -13,8 +13,8 @@ target_include_directories(sptc_bench_inputs PUBLIC . ${PROJECT_SOURCE_DIR}/src 
 sptc_set_warnings(sptc_bench_inputs)
 
 add_executable(sptc-bench
-  halo_command.cpp main.cpp matrix_commands.cpp spgemm.cpp spmm.cpp spmv.cpp stencil.cpp
-  stencil_command.cpp sweep.cpp)
+  acoustic.cpp halo_command.cpp main.cpp matrix_commands.cpp spgemm.cpp spmm.cpp spmv.cpp
+  stencil.cpp stencil_command.cpp sweep.cpp)
 target_link_libraries(sptc-bench PRIVATE sptc_bench_inputs sptc::sptc CLI11::CLI11 Threads::Threads)
 if(SPTC_WITH_CUDA)
   target_link_libraries(sptc-bench PRIVATE CUDA::cusparse)

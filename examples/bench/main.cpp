@@ -92,7 +92,7 @@ void declare_options(CLI::App& stencil, StencilSettings& s) {
   stencil.add_option("--n", s.steps, "The steps in a call; by default 1, and for heat 7 / RADIUS")
       ->check(CLI::Range(1, 100));
   stencil.add_option("--fusion", s.fusion, "Take this way of fusing steps wherever it is possible")
-      ->check(CLI::IsMember({"none", "wide", "blocked"}));
+      ->check(CLI::IsMember({"none", "wide", "blocked", "pipelined"}));
   stencil.add_option("--fields", s.fields, "Apply the stencil to this many fields a point")
       ->check(CLI::Range(1, 64));
   stencil.add_flag("--variable", s.variable, "Give each point its own coefficients");

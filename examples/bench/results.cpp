@@ -113,7 +113,8 @@ void write_stencil(std::ostream& out, const Result& r) {
   out << padded(sptc::name(r.report.precision), 10) << padded(sptc::name(r.requested.method), 10)
       << padded(sptc::name(r.report.method), 8) << std::setw(5) << r.n << rate(r.time_s)
       << rate(r.control_s) << rate(r.baseline == "direct" ? 0 : r.baseline_s) << "  " << r.input
-      << (r.report.emulated ? " (emulated)" : "") << std::endl;
+      << (r.report.emulated ? " (emulated)" : "")
+      << (r.baseline == "direct" ? "" : " against " + r.baseline) << std::endl;
 }
 
 void write_halo(std::ostream& out, const Result& r) {
@@ -144,7 +145,7 @@ const Table sweep_table{
     "operation     time/ms  cuSPARSE/ms speedup  work  input\n",
     write_with_work, write_means_with_work};
 const Table stencil_table{
-    "precision requested method  steps G points/s     direct      cuDNN  input\n", write_stencil};
+    "precision requested method  steps G points/s     direct      rival  input\n", write_stencil};
 
 void write_csv(std::ostream& out, const Result& r) {
   out << r.operation << ',' << csv_text(r.input) << ',' << r.matrix_class << ',' << r.rows << ','

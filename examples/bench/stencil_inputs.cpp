@@ -11,7 +11,9 @@ namespace bench {
 const char* const stencil_forms =
     "  boxDd:RADIUS:SIDE   a box in D = 1, 2 or 3 dimensions, with random weights\n"
     "  starDd:RADIUS:SIDE  a star, likewise\n"
-    "  heatDd:RADIUS:SIDE  a step of diffusion: a box with binomial weights\n";
+    "  heatDd:RADIUS:SIDE  a step of diffusion: a box with binomial weights\n"
+    "  acoustic3d:RADIUS:SIDE  a leapfrog step of radius 2 or 4, with a medium, a sponge and a "
+    "point source\n";
 
 namespace {
 
@@ -32,6 +34,30 @@ void set_weights(StencilInput& input) {
     sum += std::fabs(term.weight);
   }
   for (sptc::Stencil::Term& term : input.stencil.terms) term.weight /= sum;
+}
+
+/// Of the second derivative, by central differences.
+std::vector<double> central_weights(int radius) {
+  std::vector<double> weights(2 * radius + 1);
+  double binomials = -1;
+  for (int r = 1; r <= radius; ++r) {
+    binomials *= -(radius - r + 1.0) / (radius + r);
+    weights[radius - r] = weights[radius + r] = 2 * binomials / (r * r);
+    weights[radius] -= 2 * weights[radius + r];
+  }
+  return weights;
+}
+
+StencilInput acoustic(StencilInput input, const StencilSettings& s) {
+  if (input.radius != 2 && input.radius != 4)
+    throw std::invalid_argument(input.name + ": the radius must be 2 or 4");
+  if (s.steps > 1 || s.fields > 1 || s.variable || s.source || s.periodic || s.layout == "right") {
+    throw std::invalid_argument(input.name +
+                                " takes none of --n, --fields, --variable, --source, "
+                                "--periodic and --layout right");
+  }
+  input.stencil = sptc::Stencil::star(3, central_weights(input.radius), {sptc::Boundary::filled});
+  return input;
 }
 
 void repeat_for_fields(sptc::Stencil& stencil, int fields) {
@@ -122,17 +148,18 @@ std::int64_t StencilInput::points() const {
 
 StencilInput parse_stencil(const std::string& name, const StencilSettings& settings) {
   StencilInput input;
-  std::array<char, 5> shape{};
+  std::array<char, 9> shape{};
   int dimensions = 0;
   long long side = 0;
   int length = 0;
-  std::sscanf(name.c_str(), "%4[a-z]%1dd:%4d:%12lld%n", shape.data(), &dimensions, &input.radius,
+  std::sscanf(name.c_str(), "%8[a-z]%1dd:%4d:%12lld%n", shape.data(), &dimensions, &input.radius,
               &side, &length);
   input.name = name;
   input.shape = shape.data();
   input.side = side;
   if (length != static_cast<int>(name.size()) || dimensions < 1 || dimensions > 3 ||
-      (input.shape != "box" && input.shape != "star" && input.shape != "heat")) {
+      (input.shape != "box" && input.shape != "star" && input.shape != "heat" &&
+       (input.shape != "acoustic" || dimensions != 3))) {
     throw std::invalid_argument("unknown input '" + name + "'; the forms are\n" + stencil_forms);
   }
   if (input.radius < 1 || input.radius > sptc::Stencil::max_radius || side < 1 ||
@@ -140,6 +167,7 @@ StencilInput parse_stencil(const std::string& name, const StencilSettings& setti
     throw std::invalid_argument(name +
                                 ": the radius must be from 1 to 8, and the points from 1 to 2^40");
   }
+  if (input.shape == "acoustic") return acoustic(input, settings);
   const bool star = input.shape == "star";
   const std::vector<double> weights(
       std::lround(std::pow(2 * input.radius + 1, star ? 1 : dimensions)));
@@ -158,11 +186,10 @@ StencilInput parse_stencil(const std::string& name, const StencilSettings& setti
 }
 
 std::vector<SuiteEntry> stencil_suite() {
-  std::vector<SuiteEntry> suite{{"box1d:7:104857600", "f16", true},
-                                {"heat2d:1:10240", "f16", true},
-                                {"star3d:1:512", "fp64", true},
-                                {"box3d:1:512", "fp64", true},
-                                {"star3d:4:512", "fp64", true}};
+  std::vector<SuiteEntry> suite{
+      {"box1d:7:104857600", "f16", true}, {"heat2d:1:10240", "f16", true},
+      {"star3d:1:512", "fp64", true},     {"box3d:1:512", "fp64", true},
+      {"star3d:4:512", "fp64", true},     {"acoustic3d:4:512", "fp32", true}};
   for (const char* precision : {"f16", "fp32", "fp64"}) {
     for (int radius = 1; radius <= sptc::Stencil::max_radius; ++radius) {
       suite.push_back({"box2d:" + std::to_string(radius) + ":10240", precision, radius == 7});
