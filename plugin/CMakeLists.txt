@@ -86,6 +86,7 @@ add_library(sptc_petsc SHARED
   stencil/assembled.cpp
   stencil/assembly.cpp
   stencil/block_edits.cpp
+  stencil/block_format.cpp
   stencil/conversion.cpp
   stencil/delegated.cpp
   stencil/exchange.cpp

@@ -49,8 +49,12 @@ add_library(sptc_plain OBJECT
   sptc/stencil/direct/host.cpp
   sptc/stencil/fusion.cpp
   sptc/stencil/march/tiling.cpp
+  sptc/stencil/matrix/choice.cpp
   sptc/stencil/matrix/entries.cpp
+  sptc/stencil/matrix/factors.cpp
+  sptc/stencil/matrix/groups.cpp
   sptc/stencil/matrix/host.cpp
+  sptc/stencil/matrix/host_table.cpp
   sptc/stencil/matrix/piecewise.cpp
   sptc/stencil/matrix/product.cpp
   sptc/stencil/matrix/table.cpp

@@ -59,6 +59,7 @@ add_executable(sptc-stencil-tests
   stencil/agreement_test.cpp
   stencil/cases.cpp
   stencil/chooser_test.cpp
+  stencil/matrix_test.cpp
   stencil/numerics_test.cpp
   stencil/operator_test.cpp
   stencil/run.cpp
@@ -70,7 +71,8 @@ add_executable(sptc-sweep-tests support/kokkos_main.cpp sweeps/handle_test.cpp s
 target_link_libraries(sptc-sweep-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-sweep-tests)
 
-add_executable(sptc-solver-tests krylov/solver_test.cpp multigrid/levels.cpp support/kokkos_main.cpp)
+add_executable(sptc-solver-tests krylov/solver_test.cpp
+  multigrid/levels.cpp support/kokkos_main.cpp)
 target_link_libraries(sptc-solver-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-solver-tests)
 

@@ -11,6 +11,7 @@
 #include "pc/exceptions.hpp"
 #include "petsc/ranks.hpp"
 #include "report/summary.hpp"
+#include "stencil/matrix.hpp"
 #include "vec/algebra.hpp"
 
 namespace sptc::plugin {
@@ -119,7 +120,7 @@ PetscErrorCode Equations::open(bool is_watched, const std::function<PetscErrorCo
   if (is_distributed && !is_watched) PetscCall(find_takeover(pc_, &unwatched_));
   // Replayed launches would be missing from the counts.
   may_replay =
-      is_logged == PETSC_FALSE && !summary_is_wanted() && (is_aijsptc(A_) || is_resident(A_));
+      is_logged == PETSC_FALSE && !summary_is_wanted() && (has_our_type(A_) || is_resident(A_));
   if (!is_plain_diagonal(pc_) || null_space_ != nullptr) PetscFunctionReturn(body());
   PetscCall(find_diagonal(&is_constant, &constant));
   diagonal = {nullptr, constant};

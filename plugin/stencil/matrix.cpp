@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <sptc/stencil/matrix/factors.hpp>
+
 #include "aij/aijsptc.hpp"
 #include "petscsptc.h"
 #include "stencil/operations.hpp"
@@ -10,9 +12,16 @@ namespace sptc::plugin {
 namespace {
 
 Report report_of(const ReadyProduct& ready) {
-  if (!ready.product) return ready.report;
-  Report report = ready.product->report();
-  report.extra_bytes += ready.exchange->bytes();
+  if (!ready.is_ready()) return ready.report;
+  Report report = ready.product ? ready.product->report() : Report();
+  if (ready.format && ready.format->exists()) {
+    const std::int64_t of_product = report.extra_bytes;
+    report = ready.format->report();
+    report.reason = "a format of aijsptc's is faster for these rows, and " + report.reason +
+                    "; stored on the host: " + ready.stored;
+    report.extra_bytes += of_product;
+  }
+  if (ready.product) report.extra_bytes += ready.exchange->bytes();
   report.setup_seconds += ready.report.setup_seconds;
   report.analyses = ready.report.analyses;
   report.products = ready.report.products;
@@ -57,6 +66,7 @@ PetscErrorCode extend_one(MPI_Comm comm, Exchange& exchange, Piecewise* function
 }  // namespace
 
 StencilMatrix::~StencilMatrix() {
+  --alive;
   static_cast<void>(MatDestroy(&whole.matrix));
   static_cast<void>(MatDestroy(&diagonal_block.matrix));
 }
@@ -79,7 +89,7 @@ void StencilMatrix::changed() {
   ++version;
   for (auto& [kind, ready] : products) {
     ready.report = report_of(ready);
-    ready.product.reset();
+    ready.drop();
   }
 }
 
@@ -122,6 +132,7 @@ PetscErrorCode accept_entries(Mat A) {
     if (matrix.pattern.insert(coupling).second) ++A->nonzerostate;
   }
   matrix.entries = std::move(kept);
+  PetscCall(guarded([&] { share_factors(layout, matrix.entries, PETSC_MACHINE_EPSILON); }));
   matrix.block_edits = BlockEdits::none;
   // The program may still hold it.
   if (Mat block = matrix.diagonal_block.matrix) PetscCall(get_assembled_block(A, &block));

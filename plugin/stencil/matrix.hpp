@@ -3,9 +3,10 @@
 
 #include <utility>
 
-#include <sptc/stencil/matrix/product.hpp>
+#include <sptc/stencil/matrix/choice.hpp>
 
 #include "report/tracked.hpp"
+#include "stencil/block_format.hpp"
 #include "stencil/exchange.hpp"
 
 namespace sptc::plugin {
@@ -59,7 +60,17 @@ struct AssembledCopy {
 
 /// One kind of product, ready to run unless the entries have changed.
 struct ReadyProduct {
+  bool is_ready() const { return product || (format && format->exists()); }
+  void drop() {
+    product.reset();
+    format.reset();
+  }
+
+  /// On one rank, there is none if a format does all the products.
   std::optional<detail::stencil::MatrixProduct> product;
+  detail::stencil::FormatPays format_pays = detail::stencil::FormatPays::never;
+  std::optional<BlockFormat> format;
+  std::string stored;  ///< in words
   Exchange* exchange = nullptr;
   /// Of a fused product: the time step, and the polynomial of a forward Euler step.
   double step = 0;
@@ -72,7 +83,10 @@ class StencilMatrix final : public Tracked {
   /// Whether it is transposed, the precision, whether it is on the GPU, and the degree.
   using Kind = std::tuple<bool, Precision, bool, int>;
 
-  explicit StencilMatrix(const MatOptions& options) : Tracked(options) {}
+  /// How many there are.
+  static inline int alive = 0;
+
+  explicit StencilMatrix(const MatOptions& options) : Tracked(options) { ++alive; }
   ~StencilMatrix() override;
 
   std::vector<Use> uses() const override;

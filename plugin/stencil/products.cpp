@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "aij/block_product.hpp"
 #include "aij/check.hpp"
 #include "petsc/ranks.hpp"
 #include "report/events.hpp"
@@ -13,6 +14,8 @@
 
 namespace sptc::plugin {
 namespace {
+
+using detail::stencil::FormatPays;
 
 /// A product runs on the host if any vector must stay there, or if this rank has no GPU or no room.
 PetscErrorCode find_place(std::initializer_list<Vec> vectors, bool* on_gpu) {
@@ -51,6 +54,27 @@ PetscErrorCode derive_entries(Mat A, const Request& request, std::optional<Entri
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void build(StencilMatrix& matrix, const Entries& entries, const Request& request,
+           const Options& options, const Executor& executor, ReadyProduct& ready) {
+  const Layout& layout = matrix.grid.layout;
+  ready.format_pays = FormatPays::never;
+  if (request.on_gpu && request.degree() == 1 && sizeof(PetscReal) == sizeof(double) &&
+      detail::stencil::is_plain(options, sizeof(PetscReal))) {
+    const detail::stencil::TermGroups groups(layout, entries, layout.owned());
+    ready.format_pays = when_a_format_pays(layout, entries, groups);
+    ready.stored = groups.describe();
+  }
+  if (ready.format_pays == FormatPays::always)
+    ready.format.emplace(space_of(true), layout, entries);
+  const bool has_format = ready.is_ready();
+  if (has_format && layout.partition.parts().count() == 1) return;
+  const auto& product =
+      ready.product.emplace(executor, layout, entries, request.polynomial, options,
+                            static_cast<int>(sizeof(PetscReal)), !has_format);
+  ready.exchange =
+      &matrix.exchange(product.depth(), product.regions(), layout.fields, request.on_gpu);
+}
+
 PetscErrorCode get_product(Mat A, const Request& request, const Executor& executor,
                            ReadyProduct** found) {
   StencilMatrix& matrix = stencil_of(A);
@@ -63,19 +87,17 @@ PetscErrorCode get_product(Mat A, const Request& request, const Executor& execut
 
   PetscFunctionBegin;
   *found = &ready;
-  if (ready.product && ready.step == request.step &&
+  if (ready.is_ready() && ready.step == request.step &&
       ready.polynomial == request.polynomial.coefficients)
     PetscFunctionReturn(PETSC_SUCCESS);
   const double start = MPI_Wtime();
-  ready.product.reset();
+  ready.drop();
   PetscCall(derive_entries(A, request, &derived));
-  PetscCall(guarded([&] {
-    const auto& product =
-        ready.product.emplace(executor, matrix.grid.layout, derived ? *derived : matrix.entries,
-                              request.polynomial, options, static_cast<int>(sizeof(PetscReal)));
-    ready.exchange = &matrix.exchange(product.depth(), product.regions(), matrix.grid.layout.fields,
-                                      request.on_gpu);
-  }));
+  const PetscErrorCode status = guarded([&] {
+    build(matrix, derived ? *derived : matrix.entries, request, options, executor, ready);
+  });
+  if (status != PETSC_SUCCESS) ready.drop();
+  PetscCall(status);
   ready.step = request.step;
   ready.polynomial = request.polynomial.coefficients;
   ready.report.setup_seconds += MPI_Wtime() - start;
@@ -83,15 +105,45 @@ PetscErrorCode get_product(Mat A, const Request& request, const Executor& execut
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// The format that does this product, if any.
+PetscErrorCode find_format(Mat A, ReadyProduct& ready, bool with_dot, BlockFormat** format) {
+  const StencilMatrix& matrix = stencil_of(A);
+  const bool pays = ready.format_pays == FormatPays::always ||
+                    (ready.format_pays == FormatPays::with_dot && with_dot);
+
+  PetscFunctionBegin;
+  if (pays && !ready.format)
+    PetscCall(
+        guarded([&] { ready.format.emplace(space_of(true), matrix.grid.layout, matrix.entries); }));
+  *format = pays && ready.format->exists() ? &*ready.format : nullptr;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
-                       const detail::stencil::Vectors& vectors) {
-  detail::stencil::MatrixProduct& product = *ready.product;
-  const auto interior = [&] { product.interior(executor, vectors); };
-  if (!product.has_frame() && ready.exchange->routes().receives.empty())
-    return logged(executor.gpu, interior);
-  return ready.exchange->run(comm_of(A), executor, vectors.x, interior, [&](const Executor& side) {
-    product.frame(side, vectors, ready.exchange->ghosts());
-  });
+                       detail::stencil::Vectors vectors) {
+  const bool with_dot = dot_request != nullptr && dot_request->matrix == A && A->rmap->size == 1;
+  auto& product = ready.product;
+  BlockFormat* format = nullptr;
+  const auto interior = [&] {
+    const std::int64_t parts = format != nullptr ? format->apply(space_of(true), vectors)
+                                                 : product->interior(executor, vectors);
+    if (with_dot) dot_request->count = parts;
+  };
+  const auto frame = [&](const Executor& side) {
+    if (format == nullptr) product->frame(side, vectors, ready.exchange->ghosts());
+  };
+
+  PetscFunctionBegin;
+  if (with_dot) vectors.dot_parts = dot_request->parts;
+  PetscCall(find_format(A, ready, with_dot, &format));
+  if ((format != nullptr && A->rmap->size == 1) ||
+      (!product->has_frame() && ready.exchange->routes().receives.empty()))
+    PetscFunctionReturn(logged(executor.gpu, interior));
+  PetscCall(ready.exchange->run(comm_of(A), executor, vectors.x, interior, frame));
+  if (format == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(logged(executor.gpu,
+                   [&] { product->add_ghosts(executor, vectors, ready.exchange->ghosts()); }));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode apply_stencil(Mat A, const Request& request,

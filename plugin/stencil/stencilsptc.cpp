@@ -79,8 +79,7 @@ PetscErrorCode get_info(Mat A, MatInfoType type, MatInfo* info) {
   PetscFunctionBegin;
   for (const Coupling& coupling : matrix.pattern)
     counts[0] += static_cast<double>(matrix.grid.layout.coupled(coupling.offset).count());
-  for (const auto& [coupling, values] : matrix.entries)
-    counts[1] += static_cast<double>(values.values().size() * sizeof(double));
+  counts[1] = static_cast<double>(stored_values(matrix.entries) * sizeof(double));
   if (type != MAT_LOCAL) {
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts.data(), 2, MPI_DOUBLE,
                                type == MAT_GLOBAL_SUM ? MPI_SUM : MPI_MAX, comm_of(A)));

@@ -55,6 +55,10 @@ double entry_of(const DMDALocalInfo& info, Medium medium, const MatStencil& row,
           ? 8
           : -1 / (6.0 * info.dof + offset.i + 0.5 * offset.j + offset.k / 3.0 + offset.c - row.c);
   if (medium == Medium::constant) return usual;
+  if (medium == Medium::scaled) {
+    const double speed = 1 + 0.2 * std::sin(row.i + 17 * row.j + 301 * row.k + row.c);
+    return usual * speed + (diagonal ? 0.1 * noise : 0);
+  }
   if (edge(row.i, info.mx) || edge(row.j, info.my) || edge(row.k, info.mz)) return diagonal ? 7 : 0;
   if (medium == Medium::inclusion && row.i > info.mx / 2 && row.j <= info.my / 3) return 3 * usual;
   if (medium == Medium::rough || (medium == Medium::reaction && diagonal))

@@ -41,9 +41,9 @@ OwnedMat from_terms(DM da, const Terms& terms);
 /// The same as aij, with no use of the DMDA's ghosts.
 OwnedMat reference_of(DM da, const Shape& shape, const Terms& terms);
 
-enum class Medium { constant, walls, inclusion, reaction, rough };
-inline constexpr std::array all_media{Medium::constant, Medium::walls, Medium::inclusion,
-                                      Medium::reaction, Medium::rough};
+enum class Medium { constant, walls, inclusion, reaction, scaled, rough };
+inline constexpr std::array all_media{Medium::constant, Medium::walls,  Medium::inclusion,
+                                      Medium::reaction, Medium::scaled, Medium::rough};
 
 /// A diagonally dominant matrix, by MatSetValuesStencil.
 void fill(DM da, Medium medium, Mat A);

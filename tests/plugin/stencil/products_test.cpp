@@ -82,6 +82,81 @@ TEST(StencilMatrix, StoresOnlyWhatVaries) {
   EXPECT_NEAR(values_a_point(Medium::reaction), 1, 0.04);
   EXPECT_THAT(viewed(assembled_on(da, MATSTENCILSPTC, Medium::reaction)),
               HasSubstr("and 1 for each point"));
+  EXPECT_NEAR(values_a_point(Medium::scaled), 2, 0.04);
+  EXPECT_THAT(viewed(assembled_on(da, MATSTENCILSPTC, Medium::scaled)),
+              HasSubstr("and 1 for each point, and 1 factor of the stencil"));
+}
+
+TEST(StencilMatrix, AScaledStencilStaysLikeAijThroughChanges) {
+  const OwnedDM da = make_da({{60, 48}, {none, periodic}, 2, 2, DMDA_STENCIL_STAR, false});
+  const OwnedMat ours = assembled_on(da, MATSTENCILSPTC, Medium::scaled);
+  const OwnedMat plain = assembled_on(da, MATAIJ, Medium::scaled);
+  const auto change = [&](double most_values_a_row, const std::function<void(Mat)>& body) {
+    MatInfo info;
+    body(ours);
+    body(plain);
+    expect_same_matrix(ours, plain);
+    std::array<PetscReal, 2> norms{};
+    OK(MatNorm(ours, NORM_INFINITY, &norms[0]));
+    OK(MatNorm(plain, NORM_INFINITY, &norms[1]));
+    EXPECT_NEAR(norms[0], norms[1], 1e-13);
+    OK(MatGetInfo(ours, MAT_GLOBAL_SUM, &info));
+    EXPECT_LT(info.memory / sizeof(double) / (60 * 48 * 2), most_values_a_row);
+  };
+  Vector factors = random_vector(60 * 48 * 2);
+  for (double& factor : factors) factor = 1 + factor / 4;
+  const PetscInt zeroed = 1501;
+  change(2.1, [](Mat A) { OK(MatScale(A, -0.3)); });
+  change(2.1, [](Mat A) { OK(MatShift(A, 1)); });
+  change(2.1, [&](Mat A) { OK(MatDiagonalScale(A, left_vec(A, factors), nullptr)); });
+  change(2.1, [&](Mat A) {
+    OK(MatSetOption(A, MAT_KEEP_NONZERO_PATTERN, PETSC_TRUE));
+    OK(MatZeroRows(A, 1, &zeroed, 1, nullptr, nullptr));
+  });
+  change(2.6, [](Mat A) {
+    const MatStencil row{0, 10, 10, 0};
+    const MatStencil column{0, 10, 11, 0};
+    const double value = 0.25;
+    PetscInt first = 0;
+    OK(MatGetOwnershipRange(A, &first, nullptr));
+    if (first == 0) OK(MatSetValuesStencil(A, 1, &row, 1, &column, &value, ADD_VALUES));
+    assemble(A);
+  });
+  change(18.1, [](Mat A) { OK(MatTranspose(A, MAT_INPLACE_MATRIX, &A)); });
+  change(2.7, [](Mat A) { OK(MatTranspose(A, MAT_INPLACE_MATRIX, &A)); });
+}
+
+TEST(StencilMatrix, RowsThatRepeatTakeAFormatOfAijsptcOnTheGpu) {
+  if (!on_gpu()) GTEST_SKIP() << "there is no GPU";
+  const OwnedDM da = make_da({{120, 90}, {none, periodic}, 2, 1, DMDA_STENCIL_BOX, false});
+  const OwnedMat A = assembled_on(da, MATSTENCILSPTC, Medium::walls);
+  const OwnedMat plain = assembled_on(da, MATAIJ, Medium::walls);
+  expect_same_products(A, plain);
+  EXPECT_THAT(viewed(A), HasSubstr("a format of aijsptc's"));
+  const auto residual = [&](Mat of) {
+    const OwnedVec r = left_vec(of, {});
+    OK(MatResidual(of, left_vec(of, ramp(21600)), right_vec(of, random_vector(21600)), r));
+    return gathered(r);
+  };
+  EXPECT_THAT(residual(A), testing::Pointwise(testing::DoubleNear(1e-10), residual(plain)));
+}
+
+TEST(StencilMatrix, LargeScaledStencilsKeepTheirOwnKernelsOnAGpu) {
+  if (!on_real_gpu() || ranks() > 2)
+    GTEST_SKIP() << "there is no GPU, or a rank has too few points";
+  for (const Shape& shape :
+       {Shape{{742 * ranks(), 720}, {periodic, none}, 2, 1, DMDA_STENCIL_STAR, false},
+        Shape{{83 * ranks(), 80, 85}, {none, none, periodic}, 1, 3, DMDA_STENCIL_STAR, false}}) {
+    const OwnedDM da = make_da(shape);
+    const OwnedMat A = assembled_on(da, MATSTENCILSPTC, Medium::scaled);
+    PetscInt rows = 0;
+    OK(MatGetSize(A, &rows, nullptr));
+    const Vector x = random_vector(rows);
+    EXPECT_THAT(product(A, x),
+                testing::Pointwise(testing::DoubleNear(1e-12),
+                                   product(assembled_on(da, MATAIJ, Medium::scaled), x)));
+    EXPECT_THAT(viewed(A), HasSubstr("row by row"));
+  }
 }
 
 TEST(StencilMatrix, TensorCoresServeTheCore) {

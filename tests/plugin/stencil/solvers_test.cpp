@@ -88,7 +88,7 @@ TEST(StencilSolvers, SweepEveryShapeAsAijDoes) {
   const ScopedOptions always("-sptc_solvers always");
   for (const Shape& shape : usual_shapes()) {
     const OwnedDM da = make_da(shape);
-    for (const Medium medium : {Medium::constant, Medium::rough}) {
+    for (const Medium medium : {Medium::constant, Medium::scaled, Medium::rough}) {
       const auto relaxed = [&](const char* type) {
         const OwnedMat A = assembled_on(da, type, medium);
         PetscInt rows = 0;
@@ -112,6 +112,7 @@ TEST(StencilSolvers, GiveTheIteratesOfAij) {
   std::vector<std::string> choices{
       "",
       "-pc_type jacobi -ksp_type bicg",
+      "-pc_type jacobi -ksp_type cg -sptc_solvers always",
       "-pc_type pbjacobi",
       "-pc_type sor",
       "-pc_type asm",

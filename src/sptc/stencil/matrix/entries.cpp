@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include <sptc/stencil/sweep.hpp>
 
@@ -24,8 +25,19 @@ Piecewise on_the_grid(const Layout& layout, const Coupling& coupling, const Piec
 
 double largest_sum(const Layout& layout, const Entries& entries, bool of_magnitudes) {
   Entries sums;
-  for (const auto& [coupling, values] : entries)
-    add_to(sums, {{}, coupling.to, 0}, 1, on_the_grid(layout, coupling, values, of_magnitudes));
+  // A field's products have one factor, so their weights are added up first.
+  Entries weights;
+  std::map<int, const Piecewise*> factors;
+  for (const auto& [coupling, values] : entries) {
+    if (values.factor() != nullptr) factors[coupling.to] = values.factor();
+    add_to(values.factor() != nullptr ? weights : sums, {{}, coupling.to, 0}, 1,
+           on_the_grid(layout, coupling, values.weights(), of_magnitudes));
+  }
+  for (const auto& [field, sum] : weights) {
+    add_to(sums, field, 1, combined(sum, *factors[field.to], [&](double weight, double factor) {
+             return weight * (of_magnitudes ? std::fabs(factor) : factor);
+           }));
+  }
   double largest = 0;
   for (const auto& [field, values] : sums) {
     for (const double sum : values.values())
@@ -85,7 +97,7 @@ Entries entries_of(const Layout& layout, const Stencil& stencil) {
 void settle(const Layout& layout, Entries& entries) {
   for (auto& [coupling, values] : entries) {
     const Cuboid coupled = layout.coupled(coupling.offset);
-    if (coupled.count() < layout.owned().count())
+    if (coupled.count() < layout.owned().count() && values.factor() == nullptr)
       values = values.resampled(layout.owned(), {}, coupled);
   }
 }
@@ -97,7 +109,7 @@ void add_to(Entries& entries, const Coupling& coupling, double factor, const Pie
 
 void scale(Entries& entries, double factor) {
   for (auto& [coupling, values] : entries) {
-    std::vector<double> scaled = values.values();
+    std::vector<double> scaled = values.on(values.blocks());
     // Adding zero turns a negative zero into a plain one, so that it makes no cut.
     for (double& value : scaled) value = value * factor + 0.0;
     values = Piecewise(values.blocks(), std::move(scaled));
@@ -116,6 +128,15 @@ Entries transposed(const Layout& layout, const Entries& extended) {
                    values.resampled(layout.owned(), back, layout.coupled(back).moved(back)));
   }
   return result;
+}
+
+std::int64_t stored_values(const Entries& entries) {
+  std::set<const Piecewise*> parts;
+  for (const auto& [coupling, values] : entries) parts.insert({&values.weights(), values.factor()});
+  parts.erase(nullptr);
+  std::int64_t count = 0;
+  for (const Piecewise* part : parts) count += part->blocks().all().count();
+  return count;
 }
 
 Point reach_of(const Entries& entries) {

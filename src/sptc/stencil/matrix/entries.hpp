@@ -16,6 +16,7 @@ struct Coupling {
   int to = 0;
   int from = 0;
 
+  bool is_central() const { return offset[0] == 0 && offset[1] == 0 && offset[2] == 0; }
   auto key() const { return std::tuple(to, offset[2], offset[1], offset[0], from); }
   bool operator<(const Coupling& other) const { return key() < other.key(); }
   bool operator==(const Coupling& other) const { return key() == other.key(); }
@@ -36,7 +37,7 @@ struct Layout {
 };
 
 /// No two couplings share an entry. Where one leads off the grid its value means nothing, and is
-/// chosen so as to need no cut.
+/// chosen so as to need no cut. The products among one field's couplings have one factor.
 using Entries = std::map<Coupling, Piecewise>;
 
 /// Mirrors are folded into the rows near them; any other side that is not periodic is zero.
@@ -54,6 +55,7 @@ void add_identity(const Layout& layout, Entries& entries, double factor);
 Entries transposed(const Layout& layout, const Entries& extended);
 
 grid::Point reach_of(const Entries& entries);
+std::int64_t stored_values(const Entries& entries);
 /// The parts of the halo that one product reads.
 unsigned halo_regions(const Entries& entries);
 /// The largest box within `box` that no coupling cuts.

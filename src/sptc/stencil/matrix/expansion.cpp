@@ -9,13 +9,15 @@ struct BlockRows {
   /// Whether the rank has the whole of a periodic axis.
   Array<bool, 3> wraps;
 
-  /// Calls `body(column, where the value is in the table)`.
+  /// Calls `body(column, value)`.
   template <class Body>
   KOKKOS_FUNCTION void for_entries(std::int64_t row, const Body& body) const {
     const grid::Point p = table.box.point(row / table.fields);
     const auto field = static_cast<int>(row % table.fields);
     const Array<std::int64_t, 2> place = table.places_of(p);
-    for (int t = table.starts[2 * field]; t < table.starts[2 * field + 2]; ++t) {
+    const FieldTerms own = table.of_field[field];
+    const auto* values = static_cast<const double*>(table.values);
+    for (int t = own.starts[0]; t < own.starts[FieldTerms::groups]; ++t) {
       const RowTerm term = table.terms[t];
       grid::Point q = grid::shifted(p, term.offset);
       for (int a = 0; a < 3; ++a) {
@@ -23,8 +25,9 @@ struct BlockRows {
         if (wraps[a]) q[a] = (q[a] % points + points) % points;
       }
       if (!table.box.contains(q)) continue;
-      body(static_cast<std::int32_t>(table.box.index(q) * table.fields + term.from),
-           term.values + place[t < table.starts[2 * field + 1] ? 0 : 1]);
+      double value = values[term.values + place[t < own.starts[FieldTerms::by_point] ? 0 : 1]];
+      if (t < own.starts[FieldTerms::by_block]) value *= values[own.factors + place[1]];
+      body(static_cast<std::int32_t>(table.box.index(q) * table.fields + term.from), value);
     }
   }
 };
@@ -37,7 +40,7 @@ SharedCsr list_block_rows(const Space& space, const BlockRows& block) {
   for_each(
       space, "sptc::stencil::expand", rows, KOKKOS_LAMBDA(std::int64_t row) {
         std::int32_t count = 0;
-        block.for_entries(row, [&](std::int32_t, std::int64_t) { ++count; });
+        block.for_entries(row, [&](std::int32_t, double) { ++count; });
         length[row] = count;
       });
   SharedCsr a(space, offsets_of(space, lengths), rows);
@@ -47,14 +50,14 @@ SharedCsr list_block_rows(const Space& space, const BlockRows& block) {
   for_each(
       space, "sptc::stencil::expand", rows, KOKKOS_LAMBDA(std::int64_t row) {
         std::int64_t end = offsets[row];
-        block.for_entries(row, [&](std::int32_t column, std::int64_t place) {
+        block.for_entries(row, [&](std::int32_t column, double value) {
           std::int64_t e = end++;
           for (; e > offsets[row] && columns[e - 1] > column; --e) {
             columns[e] = columns[e - 1];
             values[e] = values[e - 1];
           }
           columns[e] = column;
-          values[e] = static_cast<const double*>(block.table.values)[place];
+          values[e] = value;
         });
       });
   wait_for(space);
@@ -63,15 +66,17 @@ SharedCsr list_block_rows(const Space& space, const BlockRows& block) {
 
 }  // namespace
 
-SharedCsr expand_diagonal_block(const Space& space, const Layout& layout, Entries entries,
+SharedCsr expand_diagonal_block(const Space& space, const Layout& layout, const Entries& entries,
                                 const std::set<Coupling>& pattern) {
   const grid::Cuboid box = layout.owned();
   if (box.count() * layout.fields >= INT32_MAX)
     throw std::length_error("a rank has 2^31 rows or more");
-  for (const Coupling& coupling : pattern) entries.try_emplace(coupling, box, 0.0);
+  Entries padded = pattern.size() > entries.size() ? entries : Entries();
+  for (const Coupling& coupling : pattern) padded.try_emplace(coupling, box, 0.0);
+  const TermGroups groups(layout, pattern.size() > entries.size() ? padded : entries, box);
   Allocations memory;
   const Executor executor = std::visit([](const auto& exec) { return executor_of(exec); }, space);
-  BlockRows block{Table(executor, memory, layout, entries, box, Storage::fp64).rows, {}};
+  BlockRows block{upload_rows(executor, memory, layout, groups, Storage::fp64), {}};
   for (int a = 0; a < 3; ++a)
     block.wraps[a] = layout.partition.periodic[a] && box.extent(a) == layout.partition.points(a);
   return list_block_rows(space, block);

@@ -1,11 +1,11 @@
 // The product with any rows of a matrix on a grid, on a CPU.
 #pragma once
 
-#include <sptc/stencil/matrix/rows.hpp>
-#include <sptc/stencil/passes.hpp>
+#include <sptc/stencil/matrix/host_table.hpp>
 
 namespace sptc::detail::stencil {
 
-void run_on_host(const Executor& executor, const RowSweep& sweep);
+/// With this table in place of the sweep's own.
+void run_on_host(const Executor& executor, const HostTable& table, const RowSweep& sweep);
 
 }  // namespace sptc::detail::stencil

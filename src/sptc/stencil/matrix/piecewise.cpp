@@ -103,13 +103,29 @@ Piecewise::Piecewise(Blocks blocks, std::vector<double> values)
   if (blocks_.all().count() < all.count()) values_ = picked(values_, all, kept);
 }
 
+Piecewise::Piecewise(Piecewise weights, std::shared_ptr<const Piecewise> factor)
+    : blocks_(factor->blocks()),
+      weights_(std::make_shared<const Piecewise>(std::move(weights))),
+      factor_(std::move(factor)) {
+  blocks_.cut_like(weights_->blocks());
+}
+
 double Piecewise::operator()(const Point& p) const {
+  // Adding zero turns a negative zero into a plain one.
+  if (factor_) return (*weights_)(p) * (*factor_)(p) + 0.0;
   if (values_.size() == 1) return values_[0];
   return values_[blocks_.all().index(
       {blocks_.place_of(0, p[0]), blocks_.place_of(1, p[1]), blocks_.place_of(2, p[2])})];
 }
 
 std::vector<double> Piecewise::on(const Blocks& finer) const {
+  if (factor_) {
+    std::vector<double> products = factor_->on(finer);
+    const std::vector<double> weights = weights_->on(finer);
+    for (std::size_t i = 0; i < products.size(); ++i) products[i] = weights[i] * products[i] + 0.0;
+    return products;
+  }
+  if (finer.cuts == blocks_.cuts) return values_;
   std::array<std::vector<int>, 3> places = finer.cuts;
   for (int a = 0; a < 3; ++a) {
     for (int& place : places[a]) place = blocks_.place_of(a, place);

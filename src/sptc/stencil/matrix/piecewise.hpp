@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include <sptc/grid/cuboid.hpp>
@@ -39,6 +40,8 @@ class Piecewise {
   Piecewise(const grid::Cuboid& box, double value) : blocks_(box), values_{value} {}
   /// Takes a value for each block, and drops the cuts across which no bit of any changes.
   Piecewise(Blocks blocks, std::vector<double> values);
+  /// A product, of which only the two parts are stored. Neither may be a product itself.
+  Piecewise(Piecewise weights, std::shared_ptr<const Piecewise> factor);
 
   /// Of a function that is constant in each of the blocks.
   template <class Function>
@@ -50,11 +53,22 @@ class Piecewise {
   }
 
   const Blocks& blocks() const { return blocks_; }
+  /// One for each block; none if it is a product.
   const std::vector<double>& values() const { return values_; }
+  /// Null unless it is a product. Other functions may have the same one.
+  const Piecewise* factor() const { return factor_.get(); }
+  /// The function without its factor.
+  const Piecewise& weights() const { return factor_ ? *weights_ : *this; }
   bool is_zero() const { return values_.size() == 1 && values_[0] == 0; }
   double operator()(const grid::Point& p) const;
   /// A value for each of these blocks, which must have all of its own cuts.
   std::vector<double> on(const Blocks& finer) const;
+  /// Calls `body` with the same, which it need not copy if the blocks are its own.
+  template <class Body>
+  void lend(const Blocks& finer, const Body& body) const {
+    if (!factor_ && finer.cuts == blocks_.cuts) return body(values_);
+    body(on(finer));
+  }
 
   /// The function on `box` whose value at p is this one's at the point of `valid` nearest to
   /// p + shift; zero if no point is valid.
@@ -65,6 +79,8 @@ class Piecewise {
  private:
   Blocks blocks_;
   std::vector<double> values_;
+  std::shared_ptr<const Piecewise> weights_;
+  std::shared_ptr<const Piecewise> factor_;
 };
 
 /// Point by point, on a's box.

@@ -1,75 +1,64 @@
 #include <sptc/stencil/matrix/table.hpp>
 
-#include <algorithm>
+#include <utility>
 
-#include <sptc/mma/dispatch.hpp>
-#include <sptc/stencil/matrix/host.hpp>
+#include <sptc/core/transfer.hpp>
 
 namespace sptc::detail::stencil {
-namespace {
 
-using Entry = const Entries::value_type*;
-
-/// The terms with the fewest values share blocks, as many of them as takes the least memory. They
-/// are moved to the front, and their number is returned.
-std::size_t share_blocks(std::vector<Entry>& terms, Blocks& shared) {
-  std::stable_sort(terms.begin(), terms.end(), [](Entry a, Entry b) {
-    return a->second.values().size() < b->second.values().size();
-  });
-  Blocks blocks = shared;
-  std::size_t best = 0;
-  std::int64_t most_saved = 0;
-  for (std::size_t count = 1; count <= terms.size(); ++count) {
-    blocks.cut_like(terms[count - 1]->second.blocks());
-    const std::int64_t saved =
-        static_cast<std::int64_t>(count) * (blocks.box.count() - blocks.all().count());
-    if (saved <= most_saved) continue;
-    most_saved = saved;
-    best = count;
-    shared = blocks;
-  }
-  return best;
-}
-
-}  // namespace
-
-Table::Table(const Executor& executor, Allocations& memory, const Layout& layout,
-             const Entries& entries, const grid::Cuboid& box, Storage storage)
-    : rows{storage, layout.fields, reach_of(entries), box} {
-  std::vector<Entry> order;
-  for (const auto& entry : entries) order.push_back(&entry);
-  Blocks shared(box);
-  constant_terms = static_cast<int>(share_blocks(order, shared));
-  varying_terms = static_cast<int>(order.size()) - constant_terms;
-  blocks = shared.all().count();
-
-  std::vector<std::map<Coupling, const Piecewise*>> groups(2 * layout.fields);
-  for (int t = 0; t < static_cast<int>(order.size()); ++t) {
-    const auto& [coupling, values] = *order[t];
-    groups[2 * coupling.to + (t < constant_terms ? 0 : 1)][coupling] = &values;
-  }
-  const Blocks points = varying_terms > 0 ? Blocks::of_single_points(box) : shared;
-  std::vector<int> starts{0};
+RowTable upload_rows(const Executor& executor, Allocations& memory, const Layout& layout,
+                     const TermGroups& groups, Storage storage) {
+  const Blocks& shared = groups.blocks;
+  const grid::Cuboid& box = shared.box;
+  RowTable rows{storage, layout.fields, groups.radius, box};
+  const int by_point = groups.count(FieldTerms::by_point) + groups.count_factors();
+  const int by_block = groups.count(FieldTerms::scaled) + groups.count(FieldTerms::by_block);
+  const Blocks points = by_point > 0 ? Blocks::of_single_points(box) : shared;
+  std::vector<FieldTerms> of_field(layout.fields);
   std::vector<RowTerm> terms;
-  std::vector<double> values;
-  values.reserve(constant_terms * blocks + varying_terms * box.count());
-  for (std::size_t g = 0; g < groups.size(); ++g) {
-    for (const auto& [coupling, own] : groups[g]) {
-      terms.push_back({static_cast<std::int64_t>(values.size()),
-                       layout.owned().index(coupling.offset) * layout.fields + coupling.from,
-                       coupling.offset, coupling.from});
-      const std::vector<double> more = own->on(g % 2 == 0 ? shared : points);
-      values.insert(values.end(), more.begin(), more.end());
+  const std::int64_t bytes = bytes_of(storage);
+  auto* const values = static_cast<char*>(memory.allocate(
+      executor, (by_block * shared.all().count() + by_point * box.count()) * bytes));
+  // Values for each block are few, so they come first and travel together.
+  std::vector<double> few;
+  std::int64_t stored = by_block * shared.all().count();
+  const auto send = [&](std::int64_t first, const std::vector<double>& some) {
+    const auto size = static_cast<std::int64_t>(some.size()) * bytes;
+    if (storage == Storage::fp64)
+      return upload(executor, values + first * bytes, some.data(), size);
+    upload(executor, values + first * bytes, std::vector<float>(some.begin(), some.end()).data(),
+           size);
+  };
+  const auto store_by_block = [&](const Piecewise& function) {
+    const std::vector<double> more = function.weights().on(shared);
+    few.insert(few.end(), more.begin(), more.end());
+    return static_cast<std::int64_t>(few.size() - more.size());
+  };
+  const auto store_by_point = [&](const Piecewise& function) {
+    function.lend(points, [&](const std::vector<double>& more) { send(stored, more); });
+    return std::exchange(stored, stored + box.count());
+  };
+  for (int f = 0; f < layout.fields; ++f) {
+    of_field[f].starts[0] = static_cast<int>(terms.size());
+    for (int g = 0; g < FieldTerms::groups; ++g) {
+      for (const auto& [coupling, own] : groups.of_field[f][g]) {
+        if (g == FieldTerms::by_point && !coupling.is_central()) rows.varies_off_centre = true;
+        if (g == FieldTerms::scaled && own->weights().values().size() > 1)
+          of_field[f].has_cut_stencil = true;
+        terms.push_back({g == FieldTerms::by_point ? store_by_point(*own) : store_by_block(*own),
+                         layout.owned().index(coupling.offset) * layout.fields + coupling.from,
+                         coupling.offset, coupling.from});
+      }
+      of_field[f].starts[g + 1] = static_cast<int>(terms.size());
     }
-    starts.push_back(static_cast<int>(terms.size()));
+    if (const Piecewise* factor = groups.factor_of(f))
+      of_field[f].factors = store_by_point(*factor);
   }
-  rows.starts = memory.upload(executor, starts);
+  rows.of_field = memory.upload(executor, of_field);
   rows.terms = memory.upload(executor, terms);
-  if (storage == Storage::fp64) {
-    rows.values = memory.upload(executor, values);
-  } else {
-    rows.values = memory.upload(executor, std::vector<float>(values.begin(), values.end()));
-  }
+  rows.term_count = static_cast<int>(terms.size());
+  rows.values = values;
+  send(0, few);
 
   std::int64_t stride = 1;
   for (int a = 0; a < 3; stride *= shared.all().end[a++]) {
@@ -79,13 +68,7 @@ Table::Table(const Executor& executor, Allocations& memory, const Layout& layout
       share[i] = stride * shared.place_of(a, box.begin[a] + i);
     rows.block[a] = memory.upload(executor, share);
   }
-}
-
-void run(const Executor& executor, const RowSweep& sweep) {
-  if (sweep.points.count() == 0) return;
-  if (executor.gpu || executor.emulates)
-    return SPTC_KERNEL("stencil::rows", run_row_sweep)(executor.stream, sweep);
-  run_on_host(executor, sweep);
+  return rows;
 }
 
 }  // namespace sptc::detail::stencil
