@@ -107,10 +107,12 @@ add_library(sptc_petsc SHARED
   ts/scheme.cpp
   ts/stepper.cpp
   ts/tssptc.cpp
+  ts/updates.cpp
   vec/algebra.cpp
   vec/arrays.cpp
   vec/cache.cpp
   vec/conversions.cpp
+  vec/deferral.cpp
   vec/kept_pointers.cpp)
 add_library(sptc::petsc ALIAS sptc_petsc)
 # PETSc comes first, since the prefix of Kokkos may hold another.

@@ -25,6 +25,7 @@ add_library(sptc_plain OBJECT
   sptc/io/matrix_market.cpp
   sptc/io/text_reader.cpp
   sptc/krylov/host.cpp
+  sptc/krylov/update_chain.cpp
   sptc/mma/fibers.cpp
   sptc/multigrid/dense_inverse.cpp
   sptc/multigrid/one_pass.cpp
@@ -164,6 +165,7 @@ add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
   sptc/krylov/launch.cpp
+  sptc/krylov/launch_chain.cpp
   sptc/spgemm/launch_numeric.cpp
   sptc/spgemm/launch_symbolic.cpp
   sptc/spmm/condensed/launch.cpp

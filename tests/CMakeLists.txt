@@ -71,7 +71,7 @@ add_executable(sptc-sweep-tests support/kokkos_main.cpp sweeps/handle_test.cpp s
 target_link_libraries(sptc-sweep-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-sweep-tests)
 
-add_executable(sptc-solver-tests krylov/solver_test.cpp
+add_executable(sptc-solver-tests krylov/solver_test.cpp krylov/update_chain_test.cpp
   multigrid/levels.cpp support/kokkos_main.cpp)
 target_link_libraries(sptc-solver-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-solver-tests)

@@ -79,7 +79,8 @@ add_executable(sptc-grid-tests
   plugin/stencil/products_test.cpp
   plugin/stencil/solvers_test.cpp
   plugin/stencil/whole_matrix_test.cpp
-  plugin/ts/steps_test.cpp)
+  plugin/ts/steps_test.cpp
+  plugin/ts/updates_test.cpp)
 add_executable(sptc-multigrid-tests
   plugin/pc/cycle_test.cpp
   plugin/pc/errors_test.cpp

@@ -3,13 +3,19 @@
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
+#include <petsc/private/dmimpl.h>
+#include <petsc/private/vecimpl.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "aij/aijsptc.hpp"
+#include "aij/type_options.hpp"
 #include "petsc/solver_options.hpp"
+#include "petscsptc.h"
 #include "stencil/matrix.hpp"
+#include "vec/arrays.hpp"
+#include "vec/deferral.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -57,7 +63,53 @@ const char* why_not_wanted(TS ts) {
              : "the matrix is too small to gain";
 }
 
+/// Whether the DM, which may be null, makes matrices of this type.
+bool makes(DM dm, std::string_view type) {
+  return dm != nullptr && dm->mattype != nullptr && dm->mattype == type;
+}
+
+/// The right-hand side may multiply by any matrix, so this goes by what else the program has asked.
+PetscErrorCode why_updates_not_wanted(TS ts, const char** reason) {
+  DM dm = nullptr;
+  VecCache* cache = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(VecGetDM(ts->vec_sol, &dm));
+  PetscCall(find_cache(ts->vec_sol, &cache));
+  const bool has_stencil = makes(dm, MATSTENCILSPTC) || makes(ts->dm, MATSTENCILSPTC) ||
+                           (ts->Arhs != nullptr && is_stencilsptc(ts->Arhs));
+  const bool is_ours = has_stencil || makes(dm, MATAIJSPTC) || makes(ts->dm, MATAIJSPTC) ||
+                       has_our_type(ts->Arhs) || cache != nullptr || any_option_names_our_types();
+  const PetscLayout rows = ts->vec_sol->map;
+  if (!is_ours) {
+    *reason = "the problem has no matrix of sptc's types";
+  } else if (solvers_option() == SolversOption::never) {
+    *reason = "-sptc_solvers is never";
+  } else if (solvers_option() != SolversOption::always && !has_stencil &&
+             rows->N / rows->size < least_rows_for_a_stage) {
+    *reason = "the problem is too small to gain";
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
+
+PetscErrorCode why_stock_updates(TS ts, bool is_switched_on, const char** reason) {
+  PetscBool is_multirate = PETSC_FALSE;
+
+  PetscFunctionBegin;
+  *reason = nullptr;
+  if (!is_switched_on) PetscCall(why_updates_not_wanted(ts, reason));
+  if (*reason != nullptr) PetscFunctionReturn(PETSC_SUCCESS);
+  if (std::string_view(object(ts)->type_name) == TSRK)
+    PetscCall(TSRKGetMultirate(ts, &is_multirate));
+  if (!scalars_are_served || !is_standard_vector(ts->vec_sol)) {
+    *reason = "sptc fuses only the updates of real, standard vectors";
+  } else if (is_multirate == PETSC_TRUE || ts->quadraturets != nullptr) {
+    *reason = "a multirate scheme or a quadrature has time steppers of its own";
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode why_stock_steps(TS ts, bool is_switched_on, const char** reason) {
   DM dm = nullptr;

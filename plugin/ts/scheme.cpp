@@ -61,7 +61,7 @@ PetscErrorCode probe_ssp(TSSSPType type, PetscInt stages, std::vector<double>* r
   PetscCall(TSSetMaxSteps(probe, 1));
   PetscCall(TSSetExactFinalTime(probe, TS_EXACTFINALTIME_STEPOVER));
   PetscCall(TSSetSolution(probe, u));
-  PetscCall(TSStep(probe));
+  PetscCall(with_value(is_probing_a_scheme, true, [&] { return TSStep(probe); }));
   PetscCall(TSDestroy(&probe));
   PetscCall(VecDestroy(&u));
   r->clear();

@@ -8,6 +8,9 @@
 
 namespace sptc::plugin {
 
+/// While it is true, a step is a scheme's own trial and none of the program's.
+inline bool is_probing_a_scheme = false;
+
 class Scheme {
  public:
   /// For a TS of the type euler, rk or ssp, whenever its scheme may have changed.

@@ -9,11 +9,14 @@
 #include "ts/limits.hpp"
 #include "ts/scheme.hpp"
 #include "ts/stepper.hpp"
+#include "ts/updates.hpp"
+#include "vec/arrays.hpp"
 
 namespace sptc::plugin {
 namespace {
 
 constexpr const char* integrator_name = "sptc_integrator";
+constexpr const char* around_the_right_hand_side = "with fused updates around the right-hand side";
 constexpr PetscInt most_steps_per_exchange = 64;
 /// The three types, and rk's multirate steps.
 constexpr std::size_t kinds_of_step = 6;
@@ -28,11 +31,17 @@ struct Integrator {
   Function<TS> stock_step = nullptr;
   /// Of our last step; 0 if the last was PETSc's, so that its stages are there.
   PetscReal own_step = 0;
+  /// Whether the solution is on the GPU only because the right-hand side is expected there.
+  bool went_ahead = false;
 
   int fused = 0;  ///< steps to an exchange, in the latest run
   std::int64_t leapt = 0;
   std::int64_t single = 0;
+  std::int64_t around = 0;  ///< the right-hand side
   std::int64_t stock = 0;
+  /// Of the latest step: why it was no polynomial, and if so, why its updates were not fused
+  /// either.
+  const char* why_stages = nullptr;
   const char* why_stock = nullptr;
 
   std::string describe_fusion() const {
@@ -48,7 +57,7 @@ PetscErrorCode get_integrator(TS ts, Integrator** found) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-/// Sets `why_stock`, to null if the next steps are ours.
+/// Sets `why_stages` and `why_stock` for the next steps.
 PetscErrorCode prepare_steps(TS ts, Integrator& own) {
   const char* reason = nullptr;
 
@@ -61,7 +70,9 @@ PetscErrorCode prepare_steps(TS ts, Integrator& own) {
     if (!own.stepper.is_accurate())
       reason = "round-off would grow in a polynomial of so long a step";
   }
-  own.why_stock = reason;
+  own.why_stages = reason;
+  own.why_stock = nullptr;
+  if (reason != nullptr) PetscCall(why_stock_updates(ts, own.is_switched_on, &own.why_stock));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -95,11 +106,34 @@ PetscErrorCode take_own_steps(TS ts, Integrator& own, PetscInt* count) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode take_stock_step(TS ts, Integrator& own) {
+PetscErrorCode take_step_by_stages(TS ts, Integrator& own) {
   // A scheme must not reuse the last stage of a step that had none.
   if (std::exchange(own.own_step, 0) != 0) ts->steprestart = PETSC_TRUE;
-  ++own.stock;
-  return own.stock_step(ts);
+  ++(own.why_stock != nullptr ? own.stock : own.around);
+  return own.why_stock != nullptr
+             ? own.stock_step(ts)
+             : step_with_fused_updates(own.stock_step, ts, std::exchange(own.went_ahead, false));
+}
+
+/// A step begins with copies of the solution, which on the host would take as long as a hundred
+/// steps on the GPU. So if a stencil is likely to be multiplied there, the solution goes ahead.
+PetscErrorCode set_up_steps(Function<TS> displaced, TS ts) {
+  Integrator* own = nullptr;
+  const char* reason = nullptr;
+  std::string obstacle;
+  bool goes = false;
+
+  PetscFunctionBegin;
+  PetscCall(displaced(ts));
+  PetscCall(get_integrator(ts, &own));
+  own->went_ahead = false;
+  PetscCall(why_stock_updates(ts, own->is_switched_on, &reason));
+  if (reason == nullptr && StencilMatrix::alive > 0) PetscCall(may_stay_on_gpu(ts->vec_sol, &goes));
+  if (goes) PetscCall(try_to_start(true, &obstacle));
+  if (goes && obstacle.empty()) PetscCall(reserve_on_gpu({ts->vec_sol}, &own->went_ahead));
+  if (own->went_ahead)
+    PetscCall(with_array(true, ts->vec_sol, Access::read, do_nothing<PetscScalar*>));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode take_step(Function<TS> displaced, TS ts) {
@@ -107,22 +141,24 @@ PetscErrorCode take_step(Function<TS> displaced, TS ts) {
   PetscInt count = 1;
 
   PetscFunctionBegin;
+  if (is_probing_a_scheme) PetscFunctionReturn(displaced(ts));
   PetscCall(get_integrator(ts, &own));
   own->stock_step = displaced;
   PetscCall(prepare_steps(ts, *own));
   const bool is_ours = own->why_stock == nullptr;
+  const auto step = [&] {
+    return own->why_stages == nullptr ? take_own_steps(ts, *own, &count)
+                                      : take_step_by_stages(ts, *own);
+  };
   const SolverScope solver(ts);
   PetscCall(summarised(
-      Stage::steps,
-      [&] {
-        return is_ours ? during(Event::step, [&] { return take_own_steps(ts, *own, &count); })
-                       : take_stock_step(ts, *own);
-      },
+      Stage::steps, [&] { return is_ours ? during(Event::step, step) : step(); },
       [&] {
         return StageRun{Stage::steps, is_ours,
-                        !is_ours    ? own->why_stock
-                        : count > 1 ? "in runs, " + own->describe_fusion()
-                                    : "one at a time",
+                        !is_ours                     ? own->why_stock
+                        : own->why_stages != nullptr ? around_the_right_hand_side
+                        : count > 1                  ? "in runs, " + own->describe_fusion()
+                                                     : "one at a time",
                         count};
       }));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -181,11 +217,15 @@ PetscErrorCode view_ts(PetscErrorCode (*displaced)(TS, PetscViewer), TS ts, Pets
   PetscCall(displaced(ts, viewer));
   PetscCall(get_integrator(ts, &own));
   PetscCall(PetscObjectTypeCompare(object(viewer), PETSCVIEWERASCII, &text));
-  if (text == PETSC_FALSE || (!own->is_switched_on && !has_our_type(ts->Arhs)))
+  if (text == PETSC_FALSE || (!own->is_switched_on && !has_our_type(ts->Arhs) && own->around == 0))
     PetscFunctionReturn(PETSC_SUCCESS);
   std::string line = "sptc, " + std::to_string(own->leapt) + " steps in runs" +
                      (own->leapt > 0 ? ", " + own->describe_fusion() : "") + "; " +
                      std::to_string(own->single) + " one at a time";
+  if (own->around > 0) {
+    line += "; " + std::to_string(own->around) + " " + around_the_right_hand_side;
+    if (own->why_stages != nullptr) line += std::string(", because ") + own->why_stages;
+  }
   if (own->stock > 0) line += "; " + std::to_string(own->stock) + " by PETSc";
   if (own->why_stock != nullptr) line += std::string(", because ") + own->why_stock;
   PetscCall(PetscViewerASCIIPrintf(viewer, "  %s\n", line.c_str()));
@@ -214,7 +254,7 @@ PetscErrorCode create_explicit(Function<TS> displaced, TS ts) {
   PetscCall(displaced(ts));
   _TSOps& ops = *ts->ops;
   for (const PetscErrorCode status :
-       {wrap<take_step, kinds_of_step>(ops.step),
+       {wrap<take_step, kinds_of_step>(ops.step), wrap<set_up_steps, kinds_of_step>(ops.setup),
         wrap<with_stages<PetscReal, Vec>, kinds_of_step>(ops.interpolate),
         wrap<with_stages<PetscInt, Vec, PetscBool*>, kinds_of_step>(ops.evaluatestep),
         wrap<with_stages<PetscInt*, Vec**>, kinds_of_step>(ops.getstages),

@@ -1,4 +1,4 @@
-// -ts_type sptc: PETSc's rk, with steps of our own where the problem is linear.
+// The steps of euler, rk and ssp, and -ts_type sptc.
 #pragma once
 
 #include "petsc/objects.hpp"

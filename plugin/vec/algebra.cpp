@@ -6,6 +6,7 @@
 
 #include "petsc/wrap.hpp"
 #include "vec/cache.hpp"
+#include "vec/deferral.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -71,6 +72,34 @@ PetscErrorCode run_operation(Operation operation, int flops_an_entry, const OnGp
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+UpdateTerms terms_on_gpu(const Scalars& factors, const Operation& operation) {
+  UpdateTerms all(factors.size());
+  for (std::size_t i = 0; i < all.size(); ++i)
+    all[i] = {static_cast<KernelScalar>(PetscRealPart(factors[i])), operation.x[i]};
+  return all;
+}
+
+/// Says whether the update now waits.
+PetscErrorCode defer(Operation update, const Scalars& factors, int flops_an_entry, bool* waits) {
+  const PetscInt length = update.result->map->n;
+  const Vecs& terms = update.inputs;
+
+  PetscFunctionBegin;
+  PetscCall(while_preparing_update(true, [&] { return update.place(); }));
+  *waits = update.on_gpu ||
+           (deferral() == Deferral::anywhere && length > 0 && is_standard_vector(update.result) &&
+            std::all_of(terms.begin(), terms.end(), is_standard_vector));
+  if (!*waits) PetscFunctionReturn(PETSC_SUCCESS);
+  if (update.on_gpu) {
+    PetscCall(defer_on_gpu(update.y, terms_on_gpu(factors, update), length));
+  } else {
+    PetscCall(install_vector_updates(update.result));
+    PetscCall(defer_on_host(update.result, factors, terms));
+  }
+  PetscCall(log_flops(update.on_gpu, 1.0 * flops_an_entry * length));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// y = constant + the sum of the multiples. As in PETSc, a vector with the factor zero is not read,
 /// unless it is one of a list. Only the first may be y.
 template <class ByPetsc>
@@ -78,7 +107,7 @@ PetscErrorCode combine(Vec y, PetscScalar constant, Scalars factors, Vecs terms,
                        const ByPetsc& by_petsc, bool is_list = false) {
   int flops = constant != PetscScalar{0} ? 0 : -1;
   for (std::size_t i = terms.size(); i-- > 0;) {
-    if (is_list || factors[i] != PetscScalar{0}) {
+    if ((is_list && deferral() != Deferral::anywhere) || factors[i] != PetscScalar{0}) {
       flops += factors[i] == PetscScalar{1} ? 1 : 2;
     } else {
       factors.erase(factors.begin() + i);
@@ -86,12 +115,16 @@ PetscErrorCode combine(Vec y, PetscScalar constant, Scalars factors, Vecs terms,
     }
   }
   const auto on_gpu = [&](const auto& kernels, const Operation& operation) {
-    std::vector<detail::krylov::Term<KernelScalar>> all(factors.size());
-    for (std::size_t i = 0; i < all.size(); ++i)
-      all[i] = {static_cast<KernelScalar>(PetscRealPart(factors[i])), operation.x[i]};
-    kernels.combine(operation.y, PetscRealPart(constant), all);
+    kernels.combine(operation.y, PetscRealPart(constant), terms_on_gpu(factors, operation));
   };
-  return run_operation({y, std::move(terms)}, std::max(flops, 0), on_gpu, by_petsc);
+  bool waits = false;
+
+  PetscFunctionBegin;
+  if (deferral() != Deferral::none && constant == PetscScalar{0} && !terms.empty() &&
+      terms.size() <= most_deferred_terms)
+    PetscCall(defer({y, terms}, factors, flops, &waits));
+  if (!waits) PetscCall(run_operation({y, std::move(terms)}, std::max(flops, 0), on_gpu, by_petsc));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode vec_set(Function<Vec, PetscScalar> displaced, Vec y, PetscScalar value) {
@@ -110,9 +143,13 @@ PetscErrorCode vec_scale(Function<Vec, PetscScalar> displaced, Vec y, PetscScala
 }
 
 PetscErrorCode vec_shift(Vec y, PetscScalar a) {
-  return combine(y, a, {1}, {y}, [&] {
+  PetscFunctionBegin;
+  PetscCall(combine(y, a, {1}, {y}, [&] {
     return with_value(y->ops->shift, nullptr, [&] { return VecShift(y, a); });
-  });
+  }));
+  // Some versions of PETSc leave this to the type, and would keep the norms that they know.
+  PetscCall(PetscObjectStateIncrease(object(y)));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode vec_copy(Function<Vec, Vec> displaced, Vec x, Vec y) {
@@ -268,17 +305,36 @@ PetscErrorCode vec_norm(Vec v, NormType type, PetscReal* norms) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Those that explicit time steps use.
+PetscErrorCode wrap_updates(_VecOps& ops) {
+  PetscFunctionBegin;
+  for (const PetscErrorCode status :
+       {wrap<vec_copy, 2>(ops.copy), wrap<vec_axpy, 2>(ops.axpy), wrap<vec_aypx, 2>(ops.aypx),
+        wrap<vec_axpby, 2>(ops.axpby), wrap<vec_axpbypcz, 2>(ops.axpbypcz),
+        wrap<vec_maxpy, 4>(ops.maxpy)})
+    PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
+
+PetscErrorCode install_vector_updates(Vec v) {
+  _VecOps& ops = *v->ops;
+
+  PetscFunctionBegin;
+  if (is_wrapped<vec_copy, 2>(ops.copy) || !is_standard_vector(v))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(wrap_updates(ops));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 PetscErrorCode install_vector_algebra(Vec v) {
   _VecOps& ops = *v->ops;
 
   PetscFunctionBegin;
   for (const PetscErrorCode status :
-       {wrap<vec_set, 2>(ops.set), wrap<vec_scale, 2>(ops.scale), wrap<vec_copy, 2>(ops.copy),
-        wrap<vec_axpy, 2>(ops.axpy), wrap<vec_aypx, 2>(ops.aypx), wrap<vec_axpby, 2>(ops.axpby),
-        wrap<vec_waxpy, 2>(ops.waxpy), wrap<vec_axpbypcz, 2>(ops.axpbypcz),
-        wrap<vec_maxpy, 4>(ops.maxpy), wrap<vec_multiply, 2>(ops.pointwisemult),
+       {wrap_updates(ops), wrap<vec_set, 2>(ops.set), wrap<vec_scale, 2>(ops.scale),
+        wrap<vec_waxpy, 2>(ops.waxpy), wrap<vec_multiply, 2>(ops.pointwisemult),
         wrap<local_dot, 4>(ops.dot_local), wrap<local_dot, 4>(ops.tdot_local),
         wrap<local_dots, 8>(ops.mdot_local), wrap<local_dots, 8>(ops.mtdot_local),
         wrap<local_norm, 2>(ops.norm_local)})

@@ -17,5 +17,8 @@ inline detail::krylov::VectorKernels<KernelScalar> vector_kernels(std::int64_t l
 /// For a vector with a cache. An operation runs on the GPU if one of its vectors is there and all
 /// may go there; otherwise it is PETSc's.
 PetscErrorCode install_vector_algebra(Vec v);
+/// Only the linear updates, so that they can be deferred. Does nothing unless it is a standard
+/// vector.
+PetscErrorCode install_vector_updates(Vec v);
 
 }  // namespace sptc::plugin

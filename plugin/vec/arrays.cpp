@@ -4,6 +4,8 @@
 
 #include <deque>
 
+#include "vec/deferral.hpp"
+
 namespace sptc::plugin {
 namespace {
 
@@ -147,6 +149,11 @@ PetscErrorCode with_array(bool on_gpu, Vec v, Access access, const ArrayWork& bo
 
   PetscFunctionBegin;
   if (!on_gpu) PetscFunctionReturn(on_host(v, access, body));
+  // The body uses the array unseen.
+  if (deferral() != Deferral::none) {
+    PetscFunctionReturn(
+        with_deferral(Deferral::none, [&] { return with_array(true, v, access, body); }));
+  }
   if (is_device_vector(v)) PetscFunctionReturn(of_device_vector(v, access, body));
   PetscCall(find_free_cache(v, &cache));
   if (cache == nullptr) {

@@ -8,6 +8,7 @@
 #include "petsc/wrap.hpp"
 #include "vec/algebra.hpp"
 #include "vec/conversions.hpp"
+#include "vec/deferral.hpp"
 
 namespace sptc::plugin {
 namespace {
@@ -163,6 +164,7 @@ VecCache::VecCache(Vec owner)
 }
 
 VecCache::~VecCache() {
+  static_cast<void>(finish_updates());
   forget_conversion(*this);
   munmap(host_, bytes() + 1);
 }
@@ -186,6 +188,7 @@ PetscErrorCode VecCache::reserve(bool* fits) {
 PetscErrorCode VecCache::to_gpu(Access access, PetscScalar** array) {
   PetscFunctionBegin;
   PetscCall(start_kokkos());
+  PetscCall(finish_updates());
   PetscCall(guarded([&] { allocate(); }));
   *array = array_on_gpu();
   if (access != Access::write && place_ == Place::host)
@@ -202,6 +205,7 @@ PetscErrorCode VecCache::to_gpu(Access access, PetscScalar** array) {
 
 PetscErrorCode VecCache::to_host() {
   PetscFunctionBegin;
+  PetscCall(finish_updates());
   if (place_ == Place::gpu) PetscCall(copy_from_gpu(array_of(owner_), array_on_gpu(), bytes()));
   place_ = Place::host;
   PetscFunctionReturn(PETSC_SUCCESS);

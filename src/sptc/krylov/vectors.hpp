@@ -4,14 +4,9 @@
 #include <vector>
 
 #include <sptc/core/space.hpp>
+#include <sptc/krylov/update_chain.hpp>
 
 namespace sptc::detail::krylov {
-
-template <class Scalar>
-struct Term {
-  Scalar factor;
-  const Scalar* x;
-};
 
 enum class Reduction {
   sum,

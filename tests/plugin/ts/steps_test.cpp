@@ -96,7 +96,7 @@ class HeatSteps : public testing::Test {
 
 TEST_F(HeatSteps, EverySchemeIsServed) {
   for (const char* scheme : {"1fe", "2a", "3", "3bs", "4", "5f", "5dp", "5bs", "8vr"})
-    EXPECT_THAT(compare(scheme, "-ts_adapt_type none"), testing::Not(says("by PETSc")));
+    EXPECT_THAT(compare(scheme, "-ts_adapt_type none"), testing::Not(says("because")));
 }
 
 /// PETSc's versions differ in the options for these.
@@ -177,7 +177,7 @@ TEST_F(PeriodicHeat, FewerStepsAreFusedWhereRoundOffWouldShow) {
               says("[1-9]. steps in runs, 6 to a halo"));
   EXPECT_THAT(expect_stock_results(matrix_, matrix_, "", "-ts_type ssp -ts_max_time 27",
                                    solve_with(4.5, 21)),
-              says("by PETSc, because round-off would grow"));
+              says("right-hand side, because round-off would grow"));
 }
 
 TEST_F(PeriodicHeat, AConstantStaysConstant) {
@@ -195,7 +195,7 @@ TEST_F(PeriodicHeat, AConstantStaysConstant) {
             run(ts);
           });
       EXPECT_THAT(history.values, testing::Each(300)) << scheme << " " << step;
-      EXPECT_THAT(history.view, testing::Not(says("by PETSc")));
+      EXPECT_THAT(history.view, testing::Not(says("because")));
     }
   }
 }
@@ -266,8 +266,8 @@ TEST_F(HeatSteps, TSStepTakesOneAndMayBeRolledBack) {
   });
 }
 
-TEST_F(HeatSteps, OthersAreLeftToPetscWithTheReason) {
-  EXPECT_THAT(compare("3bs", ""), says("by PETSc, because the step size adapts"));
+TEST_F(HeatSteps, OthersGoStageByStageWithTheReason) {
+  EXPECT_THAT(compare("3bs", ""), says("right-hand side, because the step size adapts"));
   EXPECT_THAT(expect_stock_results(plain_, plain_, "4", ""), testing::Not(says("sptc")));
   const auto square = [](TS, PetscReal, Vec u, Vec f, void*) { return VecPointwiseMult(f, u, u); };
   EXPECT_THAT(compare("4", "",
