@@ -53,7 +53,7 @@ Executor plain_executor(bool emulates) {
   Executor executor;
   executor.emulates = emulates;
   executor.allocate = [](std::size_t bytes, const void* initial) {
-    const std::shared_ptr<void> memory(std::malloc(bytes), std::free);
+    std::shared_ptr<void> memory(std::malloc(bytes), std::free);
     if (initial != nullptr) std::memcpy(memory.get(), initial, bytes);
     return memory;
   };

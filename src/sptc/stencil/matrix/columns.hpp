@@ -125,10 +125,10 @@ class ColumnKernel {
     /// What the i-th point adds to the number of the first one's block.
     SPTC_WARP std::int64_t block_beyond(int i) const {
       const bool is_flat = kernel_.axis_ == 1;
-      const std::int64_t* blocks = is_flat ? table_.block[1] : table_.block[2];
-      if (i == 0 || blocks == nullptr) return 0;
-      blocks += is_flat ? p_[1] : p_[2];
-      return warp::load(blocks + i) - warp::load(blocks);
+      const std::int64_t* along = is_flat ? table_.block[1] : table_.block[2];
+      if (i == 0 || along == nullptr) return 0;
+      along += is_flat ? p_[1] : p_[2];
+      return warp::load(along + i) - warp::load(along);
     }
 
     static SPTC_WARP Numbers read(const T* first, int step) {
