@@ -93,6 +93,7 @@ add_library(sptc_petsc SHARED
   stencil/assembled.cpp
   stencil/assembly.cpp
   stencil/block_edits.cpp
+  stencil/block_format.cpp
   stencil/conversion.cpp
   stencil/delegated.cpp
   stencil/exchange.cpp
@@ -113,10 +114,12 @@ add_library(sptc_petsc SHARED
   ts/scheme.cpp
   ts/stepper.cpp
   ts/tssptc.cpp
+  ts/updates.cpp
   vec/algebra.cpp
   vec/arrays.cpp
   vec/cache.cpp
   vec/conversions.cpp
+  vec/deferral.cpp
   vec/kept_pointers.cpp)
 add_library(sptc::petsc ALIAS sptc_petsc)
 # PETSc comes first, since the prefix of Kokkos may hold another.

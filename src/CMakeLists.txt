@@ -26,6 +26,7 @@ add_library(sptc_plain OBJECT
   sptc/io/text_reader.cpp
   sptc/krylov/coroutine.cpp
   sptc/krylov/host.cpp
+  sptc/krylov/update_chain.cpp
   sptc/mma/fibers.cpp
   sptc/multigrid/dense_inverse.cpp
   sptc/multigrid/one_pass.cpp
@@ -50,12 +51,17 @@ add_library(sptc_plain OBJECT
   sptc/stencil/direct/host.cpp
   sptc/stencil/fusion.cpp
   sptc/stencil/march/tiling.cpp
+  sptc/stencil/matrix/choice.cpp
   sptc/stencil/matrix/entries.cpp
+  sptc/stencil/matrix/factors.cpp
+  sptc/stencil/matrix/groups.cpp
   sptc/stencil/matrix/host.cpp
+  sptc/stencil/matrix/host_table.cpp
   sptc/stencil/matrix/piecewise.cpp
   sptc/stencil/matrix/product.cpp
   sptc/stencil/matrix/table.cpp
   sptc/stencil/passes.cpp
+  sptc/stencil/patches.cpp
   sptc/stencil/sequence.cpp
   sptc/stencil/state.cpp
   sptc/stencil/steps.cpp
@@ -163,6 +169,7 @@ add_library(sptc::sptc ALIAS sptc)
 sptc_add_kernels(sptc
   sptc/halo/launch.cpp
   sptc/krylov/launch.cpp
+  sptc/krylov/launch_chain.cpp
   sptc/spgemm/launch_numeric.cpp
   sptc/spgemm/launch_symbolic.cpp
   sptc/spmm/condensed/launch.cpp
@@ -176,6 +183,7 @@ sptc_add_kernels(sptc
   sptc/stencil/band/launch_resident.cpp
   sptc/stencil/direct/launch.cpp
   sptc/stencil/direct/launch_marching.cpp
+  sptc/stencil/direct/launch_pipelined.cpp
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
   sptc/sweeps/launch_pencils.cpp)
