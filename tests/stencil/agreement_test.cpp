@@ -80,6 +80,19 @@ TEST_P(Agreement, MarchesOfManyStages) {
   }
 }
 
+TEST_P(Agreement, LongMarchesOverUnalignedRows) {
+  const bool slow = emulated() && GetParam().method != Method::direct;
+  for (const Boundary& across : {boundaries[1], boundaries[3]}) {
+    for (Case c :
+         {Case(random_stencil(2, slow ? 1 : 4, true, boundaries[1]), {slow ? 70 : 300, 131}),
+          Case(random_stencil(3, slow ? 1 : 2, false, boundaries[1]), {slow ? 9 : 70, 5, 31})}) {
+      c.stencil.sides[c.stencil.dimensions - 2].fill(across);
+      if (across.rule == Boundary::mirror) c.source = c.random_values(1);
+      EXPECT_TRUE(agrees(GetParam(), c)) << "rule " << across.rule;
+    }
+  }
+}
+
 TEST_P(Agreement, StepsAndPolynomialsByEveryFusion) {
   for (const Fusion fusion : {Fusion::none, Fusion::wide, Fusion::blocked}) {
     if (fusion == Fusion::blocked && !takes_any_stencil()) continue;

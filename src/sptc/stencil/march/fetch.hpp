@@ -26,7 +26,7 @@ class Fetcher {
     const int width = (count - 1) * tiling_.x_step + tile_.pitch;
     const bool inner = tiling_.plain[0].contains(corner[0], width);
     const bool steady =
-        tiling_.aligned_inputs &&
+        (tiling_.aligned_inputs || has_single_copies) &&
         (tiling_.x_step != 0 ? inner
                              : tiling_.plain[2].contains(corner[2], count) &&
                                    (!fresh || tiling_.near.contains(corner[0], width)));
@@ -36,7 +36,11 @@ class Fetcher {
         plain.begin = larger(tiling_.plain[1].begin - corner[1], 0);
         plain.end = smaller(tiling_.plain[1].end - corner[1], rows);
       }
-      copy_rows(stage, corner, plain);
+      if (tiling_.aligned_inputs) {
+        copy_rows<chunk>(stage, corner, plain, tiling_.plain[0]);
+      } else if constexpr (has_single_copies) {
+        copy_rows<1>(stage, corner, plain, tiling_.in_place);
+      }
     }
     if (plain.end - plain.begin < rows) fetch_other_rows(stage, corner, rows, plain);
     steady_fetches_ = steady ? steady_fetches_ + 1 : 0;
@@ -50,6 +54,7 @@ class Fetcher {
 
  private:
   static constexpr int chunk = stencil::chunk_bytes / sizeof(T);
+  static constexpr bool has_single_copies = sizeof(T) >= 4;
   using Chunk = Array<T, chunk>;
 
   SPTC_WARP stencil::Point start_of(const stencil::Point& corner, int row) const {
@@ -67,31 +72,36 @@ class Fetcher {
     warp::write(to, values);
   }
 
-  /// The usual case, in few instructions: a thread keeps to one column of chunks.
-  SPTC_WARP void copy_rows(T* stage, const stencil::Point& corner, stencil::Range rows) const {
+  /// The usual case, in few instructions: a thread keeps to one column of pieces, which are whole
+  /// chunks or, if the rows are not aligned, single values.
+  template <int Piece>
+  SPTC_WARP void copy_rows(T* stage, const stencil::Point& corner, stencil::Range rows,
+                           stencil::Range along) const {
+    constexpr int bytes = Piece * sizeof(T);
+    constexpr int pieces = chunk / Piece;
     const T* first = static_cast<const T*>(sweep_.x.origin) + corner[0] +
                      corner[1] * sweep_.x.stride[1] + corner[2] * sweep_.x.stride[2];
     const int all_rows = tile_.planes * tile_.rows.value();
-    const int columns = tile_.inner_chunks.value();
-    const int rows_at_once = larger(tile_.inner_chunks.into(Threads), 1);
-    const int first_row = columns >= Threads ? 0 : tile_.inner_chunks.into(warp::thread());
+    const int columns = tile_.inner_chunks.value() * pieces;
+    const int rows_at_once = larger(tile_.inner_chunks.into(Threads / pieces), 1);
+    const int first_row = columns >= Threads ? 0 : tile_.inner_chunks.into(warp::thread() / pieces);
     for (int c = 0; c < columns; c += Threads) {
-      const int x = tile_.halo_x + (c + (warp::thread() & (columns - 1))) * chunk;
-      if (!tiling_.plain[0].contains(corner[0] + x)) continue;
+      const int x = tile_.halo_x + (c + (warp::thread() & (columns - 1))) * Piece;
+      if (!along.contains(corner[0] + x)) continue;
       const T* from = first + first_row * tiling_.row_stride + x;
       for (int r = 0; r < all_rows; r += rows_at_once, from += rows_at_once * tiling_.row_stride) {
         if (!rows.contains(first_row + r)) continue;
-        warp::copy_async<stencil::chunk_bytes>(stage + (first_row + r) * tile_.pitch + x, from);
+        warp::copy_async<bytes>(stage + (first_row + r) * tile_.pitch + x, from);
       }
     }
-    for (int c = 0; c < all_rows * tile_.halo_chunks.value(); c += Threads) {
-      const int row = tile_.halo_chunks.into(c + warp::thread());
-      int x = (c + warp::thread() - row * tile_.halo_chunks.value()) * chunk;
+    const int halo = tile_.halo_chunks.value() * pieces;
+    for (int c = 0; c < all_rows * halo; c += Threads) {
+      const int row = tile_.halo_chunks.into((c + warp::thread()) / pieces);
+      int x = (c + warp::thread() - row * halo) * Piece;
       if (x >= tile_.halo_x) x += tile_.width;
-      if (rows.contains(row) && tiling_.plain[0].contains(corner[0] + x)) {
-        warp::copy_async<stencil::chunk_bytes>(stage + row * tile_.pitch + x,
-                                               first + row * tiling_.row_stride + x);
-      }
+      if (rows.contains(row) && along.contains(corner[0] + x))
+        warp::copy_async<bytes>(stage + row * tile_.pitch + x,
+                                first + row * tiling_.row_stride + x);
     }
   }
 

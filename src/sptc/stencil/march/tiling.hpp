@@ -85,6 +85,7 @@ struct Tiling {
   /// Chunks within `plain` on all axes are plain copies. On axis 0, those outside `near` are zero
   /// and the points between are looked up one by one; on each side there are at most 2^fringe_bits.
   Array<Range, 3> plain;
+  Range in_place;  ///< `plain` on axis 0, before it is cut to whole chunks
   Range near;
   int fringe_bits;
   bool constant_fringes;  ///< whether they are the same in every plane
