@@ -292,6 +292,9 @@ TEST_P(Agreement, ALeapfrogStepInAMediumWithASponge) {
       if (radius != 2) align(c);
       c.gain = {1, c.random_values(1)};
       c.diagonal = {2};
+      // With fewer fields in shared memory, there is room for wider tiles.
+      EXPECT_TRUE(agrees(GetParam(), c))
+          << "radius " << radius << " in " << dimensions << ", undamped";
       c.set_previous({-1});
       c.sponge = c.random_values(1);
       c.point_sources = c.receivers = {{c.box.begin}};

@@ -6,6 +6,7 @@
 //
 //   launch_blocks(stream, blocks, shared_bytes, kernel)
 //   resident_blocks<Kernel>(shared_bytes)   how many blocks the whole device runs at once
+//   most_shared_bytes()             that a block may have on this device
 //   thread()                        0 to threads - 1
 //   sync_block()                    a barrier, which all threads must reach
 //   sync_warp()                     the same among the lanes of a warp

@@ -84,6 +84,8 @@ void await_copies() {
   }
 }
 
+inline int most_shared_bytes() { return max_shared_bytes; }
+
 /// Enough that small grids are split among blocks as large ones are on a GPU.
 template <class Kernel>
 int resident_blocks(int /*shared_bytes*/) {

@@ -71,6 +71,14 @@ __global__ void __launch_bounds__(Kernel::threads, Kernel::blocks)
   kernel(blockIdx.x, __cvta_shared_to_generic(address));
 }
 
+inline int most_shared_bytes() {
+  int device = 0;
+  int bytes = 0;
+  require(cudaGetDevice(&device));
+  require(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+  return bytes;
+}
+
 /// Also allows the kernel that much shared memory, so it must come before a launch.
 template <class Kernel>
 int resident_blocks(int shared_bytes) {
@@ -83,13 +91,11 @@ int resident_blocks(int shared_bytes) {
   int device = 0;
   require(cudaGetDevice(&device));
   if (last.device == device && last.shared_bytes == shared_bytes) return last.blocks;
-  int most_bytes = 0;
   int multiprocessors = 0;
   int each = 0;
-  require(cudaDeviceGetAttribute(&most_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
   require(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
   require(cudaFuncSetAttribute(run_blocks<Kernel>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               most_bytes));
+                               most_shared_bytes()));
   require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, run_blocks<Kernel>, Kernel::threads,
                                                         shared_bytes));
   last = {device, shared_bytes, larger(each, 1) * multiprocessors};

@@ -32,11 +32,10 @@ constexpr int march_length(const stencil::Pattern& pattern) {
   return sizeof(T) == 2 ? 16 : 8;
 }
 
-template <class T, int Number, bool Factors>
-void launch_pattern(void* stream, const stencil::Sweep& sweep,
-                    const std::vector<stencil::Term>& terms) {
+template <class T, int Number, bool Factors,
+          class Tuning = decltype(tuning_for<T, Number, Factors>())>
+auto make_kernel(const stencil::Sweep& sweep, const std::vector<stencil::Term>& terms) {
   constexpr stencil::Pattern pattern = stencil::patterns[Number];
-  using Tuning = decltype(tuning_for<T, Number, Factors>());
   DirectKernel<T, pattern.dimensions, pattern.radius, pattern.star, Tuning, Factors> kernel{sweep};
   // A star's results do not depend on edges and corners, so it may fetch them with the rest.
   if (pattern.star) kernel.sweep.regions = stencil::Sweep::all_regions;
@@ -45,7 +44,28 @@ void launch_pattern(void* stream, const stencil::Sweep& sweep,
     kernel.weights[pattern.place(offset[0], offset[1], offset[2])] =
         static_cast<stencil::Real<T>>(weight);
   }
-  launch_march(stream, kernel, kernel.lead, march_length<T>(pattern), kernel.extra_bytes());
+  return kernel;
+}
+
+template <class T, int Number, bool Factors>
+void launch_pattern(void* stream, const stencil::Sweep& sweep,
+                    const std::vector<stencil::Term>& terms) {
+  constexpr stencil::Pattern pattern = stencil::patterns[Number];
+  const auto start = [&](const auto& kernel) {
+    launch_march(stream, kernel, kernel.lead, march_length<T>(pattern), kernel.extra_bytes());
+  };
+  if constexpr (Factors && pattern.dimensions == 3 && pattern.radius == 4 && sizeof(T) == 4) {
+    // Where rows do not start on cache lines, as with ghosts, tiles side by side share lines. Ones
+    // twice as wide gain 3% on an H100, if they fit and leave no more of themselves empty.
+    constexpr int line = 128 / sizeof(T);
+    const auto wide =
+        make_kernel<T, Number, true, DirectTuning<64, 8, 4, 2, 1, 3, 1>>(sweep, terms);
+    if (sweep.y.stride[1] % line != 0 && sweep.y.stride[1] % wide.run == 0 &&
+        divide_up(sweep.axis[0].extent, wide.tile().width / 2) % 2 == 0 &&
+        march_bytes(wide) + wide.extra_bytes() <= warp::most_shared_bytes())
+      return start(wide);
+  }
+  start(make_kernel<T, Number, Factors>(sweep, terms));
 }
 
 template <class T, int Number = 0>

@@ -56,11 +56,16 @@ SPTC_WARP void retire_oldest(Array<Sums, Depth>& sums) {
   sums[Depth - 1] = {};
 }
 
+/// The kernel's own, and the ring.
+template <class Kernel>
+int march_bytes(const Kernel& kernel) {
+  return Kernel::own_bytes + Kernel::stages * kernel.tile().stage_bytes() + stencil::sector_bytes;
+}
+
 template <class Kernel>
 void launch_march(void* stream, Kernel kernel, int lead, int planes, int extra_bytes = 0) {
   const stencil::Tile tile = kernel.tile();
-  const int bytes =
-      Kernel::own_bytes + Kernel::stages * tile.stage_bytes() + stencil::sector_bytes + extra_bytes;
+  const int bytes = march_bytes(kernel) + extra_bytes;
   kernel.tiling = stencil::make_tiling(
       kernel.sweep, tile, {lead, Kernel::run, planes, warp::resident_blocks<Kernel>(bytes)});
   warp::launch_blocks(stream, kernel.tiling.blocks(), bytes, kernel);
