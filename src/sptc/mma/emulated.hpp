@@ -56,6 +56,10 @@ inline std::uint32_t warp_max(std::uint32_t value) {
   return all_reduce<larger<std::uint32_t>>(value);
 }
 
+inline std::uint32_t plus(std::uint32_t a, std::uint32_t b) { return a + b; }
+
+inline std::uint32_t warp_sum(std::uint32_t value) { return all_reduce<plus>(value); }
+
 inline int lowest_bit(std::uint32_t bits) { return bits == 0 ? -1 : __builtin_ctz(bits); }
 
 inline std::uint32_t count_bits(std::uint32_t bits) { return __builtin_popcount(bits); }

@@ -92,10 +92,17 @@ int resident_blocks(int /*shared_bytes*/) {
   return 4;
 }
 
+/// A kernel for one kind of GPU may name a limit of its own.
+template <class Kernel, class = void>
+inline constexpr int shared_limit = max_shared_bytes;
+template <class Kernel>
+inline constexpr int shared_limit<Kernel, std::void_t<decltype(Kernel::shared_limit)>> =
+    Kernel::shared_limit;
+
 /// Returns when the kernel is done.
 template <class Kernel>
 void launch_blocks(void* /*stream*/, std::uint32_t blocks, int shared_bytes, const Kernel& kernel) {
-  if (shared_bytes > max_shared_bytes)
+  if (shared_bytes > shared_limit<Kernel>)
     throw std::logic_error("sptc emulator: too much shared memory");
   std::vector<std::max_align_t> shared(
       divide_up<std::size_t>(shared_bytes, sizeof(std::max_align_t)));

@@ -52,6 +52,10 @@ SPTC_WARP std::uint32_t warp_max(std::uint32_t value) {
   return __reduce_max_sync(all_lanes, value);
 }
 
+SPTC_WARP std::uint32_t warp_sum(std::uint32_t value) {
+  return __reduce_add_sync(all_lanes, value);
+}
+
 SPTC_WARP int lowest_bit(std::uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
 
 SPTC_WARP std::uint32_t count_bits(std::uint32_t bits) { return __popc(bits); }

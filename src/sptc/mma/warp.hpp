@@ -8,7 +8,7 @@
 //   launch(stream, items, largest_share, kernel)
 //   lane()                          0 to 31
 //   select(condition, yes, no)      a choice that may differ between lanes, without a branch
-//   shuffle, ballot, warp_max       exchanges, which all 32 lanes must reach together
+//   shuffle, ballot, warp_max       exchanges, which all 32 lanes must reach together; warp_sum too
 //   multiply(shape, c, a, b)        c += a * b, likewise; a sparse shape also takes metadata
 //   load_once, load, prefetch       reads of memory that no kernel writes meanwhile
 //   store_once(address, value)      a write of 16 bytes that the caches need not keep
