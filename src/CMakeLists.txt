@@ -67,6 +67,10 @@ add_library(sptc_plain OBJECT
   sptc/stencil/task.cpp
   sptc/stencil/terms.cpp
   sptc/stencil/stencil_data.cpp
+  sptc/stencil/warpgroup/costs.cpp
+  sptc/stencil/warpgroup/format.cpp
+  sptc/stencil/warpgroup/marches.cpp
+  sptc/stencil/warpgroup/tiles.cpp
   sptc/sweeps/host.cpp)
 if(SPTC_WITH_CUDA)
   target_compile_definitions(sptc_plain PRIVATE SPTC_WITH_CUDA)
@@ -182,7 +186,8 @@ sptc_add_kernels(sptc
   sptc/stencil/direct/launch_pipelined.cpp
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
-  sptc/sweeps/launch_pencils.cpp)
+  sptc/sweeps/launch_pencils.cpp
+  HOPPER sptc/stencil/warpgroup/launch.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
@@ -209,4 +214,4 @@ endif()
 install(FILES ${generated_headers}/sptc/version.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/sptc)
 # The public headers are those at the top; the others come along for their templates.
 install(DIRECTORY sptc DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}
-  FILES_MATCHING PATTERN *.hpp REGEX "/(mma|spmv|spmm|band|direct|march|matrix|halo)$" EXCLUDE)
+  FILES_MATCHING PATTERN *.hpp REGEX "/(mma|spmv|spmm|band|direct|march|warpgroup|matrix|halo)$" EXCLUDE)

@@ -63,6 +63,7 @@ add_executable(sptc-stencil-tests
   stencil/numerics_test.cpp
   stencil/operator_test.cpp
   stencil/run.cpp
+  stencil/warpgroup_test.cpp
   support/kokkos_main.cpp)
 target_link_libraries(sptc-stencil-tests PRIVATE sptc_test_data sptc::sptc)
 sptc_set_warnings(sptc-stencil-tests)

@@ -132,14 +132,22 @@ std::vector<Variant> all_variants() {
       }
     }
   }
+  for (const SparseKernel kernel :
+       {SparseKernel::warps, SparseKernel::tiled, SparseKernel::marching}) {
+    variants.push_back({Site::gpu, Method::swapped, Precision::f16, 2, kernel});
+    variants.push_back({Site::gpu, Method::swapped, Precision::fp32, 4, kernel});
+  }
   return variants;
 }
 
 std::string name(const Variant& variant) {
   constexpr std::array sites{"host", "emulator", "gpu"};
+  constexpr std::array kernels{"_by_warps", "_in_tiles", "_in_marches"};
   return std::string(sites.at(static_cast<std::size_t>(variant.site))) + "_" +
          sptc::name(variant.method) + "_" + sptc::name(variant.precision) + "_on_" +
-         std::to_string(8 * variant.bytes) + "_bits";
+         std::to_string(8 * variant.bytes) + "_bits" +
+         (variant.sparse_kernel ? kernels.at(static_cast<std::size_t>(*variant.sparse_kernel))
+                                : "");
 }
 
 void for_box(const sptc::Box& box, const std::function<void(const Index&)>& body) {

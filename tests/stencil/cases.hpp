@@ -17,6 +17,7 @@ using sptc::Method;
 using sptc::Precision;
 using sptc::Stencil;
 using sptc::detail::stencil::Fusion;
+using sptc::detail::stencil::SparseKernel;
 using Index = std::array<std::int64_t, 3>;
 
 /// `emulator` runs the GPU's kernels on the host, where `host` would take the loops for CPUs.
@@ -27,6 +28,7 @@ struct Variant {
   Method method;
   Precision precision;
   int bytes;  ///< of a stored value
+  std::optional<SparseKernel> sparse_kernel{};
 };
 
 /// Every method at every precision on every stored type.

@@ -14,7 +14,7 @@ struct OnGpu {
 
   OnGpu(const Stencil& s, int bytes, Precision precision = Precision::native,
         Method method = Method::automatic) {
-    static char origin;
+    alignas(16) static char origin;
     const std::int64_t side = s.dimensions == 3 ? 512 : 8192;
     const stencil::ViewShape view{
         &origin, s.dimensions, {side, side, side}, {1, side, side * side}};
@@ -34,6 +34,28 @@ TEST(StencilChooser, TakesSparseTensorCoresForWideBoxes) {
   EXPECT_EQ(OnGpu(random_stencil(2, 7, false), 2).method(), Method::swapped);
   EXPECT_EQ(OnGpu(random_stencil(2, 7, false), 4, Precision::fp32).method(), Method::swapped);
   EXPECT_EQ(OnGpu(random_stencil(3, 4, false), 8, Precision::f16).method(), Method::swapped);
+}
+
+TEST(StencilChooser, TakesHoppersKernelsWhereTheyPay) {
+  const auto kernel = [](OnGpu on, int side = 0, bool source = false) {
+    on.task.warpgroups = true;
+    on.task.reads_fields = source;
+    if (side > 0) on.operands.sweep.axis[0].extent = on.operands.sweep.axis[2].extent = side;
+    const stencil::KernelChoice choice = choose_kernel(on.task, on.operands.sweep, on.task.terms);
+    EXPECT_EQ(choice.method, Method::swapped);
+    return choice.sparse_kernel;
+  };
+  const auto box = [](int dimensions, int radius) {
+    return random_stencil(dimensions, radius, false);
+  };
+  EXPECT_EQ(kernel({box(2, 7), 2}), SparseKernel::marching);
+  EXPECT_EQ(kernel({box(2, 8), 2}), SparseKernel::marching);
+  EXPECT_EQ(kernel({box(2, 7), 2}, 512), SparseKernel::tiled);
+  EXPECT_EQ(kernel({box(2, 8), 4, Precision::fp32}), SparseKernel::tiled);
+  EXPECT_EQ(kernel({box(3, 4), 2}), SparseKernel::tiled);
+  EXPECT_EQ(kernel({box(2, 3), 2}), SparseKernel::warps);
+  EXPECT_EQ(kernel({box(2, 2), 2}, 0, true), SparseKernel::marching);
+  EXPECT_EQ(kernel({box(2, 7), 4, Precision::bf16}), SparseKernel::warps);
 }
 
 TEST(StencilChooser, NeverRoundsUnasked) {

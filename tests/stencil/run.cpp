@@ -108,7 +108,7 @@ Outcome run_as(const Exec& exec, const Variant& variant, const Case& c) {
   if (!c.receivers.empty()) call.take(sptc::Receivers(c.receivers, traces.template view<T**>()));
 
   stencil::State state(c.stencil, {variant.method, variant.precision}, c.polynomial);
-  state.overrides = {c.fusion, variant.site == Site::emulator};
+  state.overrides = {c.fusion, variant.site == Site::emulator, variant.sparse_kernel};
   state.apply(sptc::detail::executor_of(exec), call.arguments);
   return {y.read(), traces.read(), state.report()};
 }

@@ -7,6 +7,8 @@
 #include <sptc/core/requests.hpp>
 #include <sptc/stencil/checks.hpp>
 #include <sptc/stencil/direct/pattern.hpp>
+#include <sptc/stencil/terms.hpp>
+#include <sptc/stencil/warpgroup/costs.hpp>
 
 namespace sptc::detail::stencil {
 namespace {
@@ -70,6 +72,46 @@ KernelChoice band_kernel(const Task& task, const Sweep& sweep, const std::vector
   return {mma_kind.sparse ? Method::swapped : Method::banded, mma_kind, -1, cost};
 }
 
+/// For the whole box, and without the traffic of other fields, as Hopper's kernels are estimated.
+double time_of_warps(const Task& task, const Sweep& sweep, const std::vector<Term>& terms,
+                     double cost) {
+  const int lead = radii_of(terms)[2];
+  const bool half = sweep.storage == Storage::f16;
+  const double start = launch_cost + 0.7e6 * lead * cost;
+  cost = std::max(cost, 0.95 * memory_cost(task, sweep, terms.size()));
+  if (warpgroup::common_skew(sweep) < 0) cost += (half ? 1 : 0) + 0.15 * lead;
+  if (task.reads_fields && half) cost += 0.2 + 0.1 * lead;
+  const int width = (sweep.dimensions == 3 ? 1 : 4) * band::warp_width;
+  const double rows = static_cast<double>(sweep.axis[1].extent) * sweep.axis[2].extent;
+  return start + rows * divide_up(sweep.axis[0].extent, width) * width * cost;
+}
+
+/// Hopper's kernels start slowly and have large tiles. So they make `swapped` cheaper than another
+/// method only if they are faster with all of that.
+KernelChoice swapped_kernel(const Task& task, const Sweep& sweep, const std::vector<Term>& terms) {
+  KernelChoice choice = band_kernel(task, sweep, terms, {true, task.precision});
+  if (!task.warpgroups) return choice;
+  double least = task.sparse_kernel == SparseKernel::warps
+                     ? 0
+                     : time_of_warps(task, sweep, terms, choice.cost);
+  const double points =
+      static_cast<double>(sweep.axis[0].extent) * sweep.axis[1].extent * sweep.axis[2].extent;
+  const auto consider = [&](SparseKernel kernel, double time) {
+    if (time >= least && kernel != task.sparse_kernel) return;
+    least = kernel == task.sparse_kernel ? 0 : time;
+    choice.sparse_kernel = kernel;
+    choice.time = time;
+    choice.cost = std::min(choice.cost, (time - launch_cost) / points);
+  };
+  if (const auto layout =
+          warpgroup::lay_out(terms, choice.mma_kind, sweep.storage, sweep.dimensions))
+    consider(SparseKernel::tiled, warpgroup::tiled_time(*layout, sweep, task.reads_fields));
+  if (const auto rows =
+          warpgroup::find_rows(terms, choice.mma_kind, sweep.storage, sweep.dimensions))
+    consider(SparseKernel::marching, warpgroup::marching_time(*rows, sweep));
+  return choice;
+}
+
 /// The dense instructions serve each stored type in its own precision.
 band::MmaKind dense_kind(Storage storage) {
   return {false, resolve(Precision::native, bytes_of(storage))};
@@ -86,15 +128,6 @@ double blocked_cost(const Task& task, const std::optional<Blocking>& blocking, d
       blocking->degree * (blocking->terms + 3 * task.fields) * tap + copy * task.fields;
   return launch_cost + std::max(blocking->cells * cell,
                                 points * memory_cost(task, blocking->sweep, task.terms.size()));
-}
-
-/// Those that each step reads beside x.
-int fields_of_step(const Operands& operands) {
-  const StepFactors& factors = operands.factors;
-  int count = 0;
-  for (const Grid& grid : {operands.source, factors.gain, factors.diagonal, factors.sponge})
-    count += grid.origin != nullptr ? 1 : 0;
-  return count;
 }
 
 double pipelined_cost(const Task& task, const Operands& operands, const std::vector<double>& c) {
@@ -148,6 +181,14 @@ double stepwise_cost(const Task& task, const Operands& operands, const std::vect
 
 }  // namespace
 
+int fields_of_step(const Operands& operands) {
+  const StepFactors& factors = operands.factors;
+  int count = 0;
+  for (const Grid& grid : {operands.source, factors.gain, factors.diagonal, factors.sponge})
+    count += grid.origin != nullptr ? 1 : 0;
+  return count;
+}
+
 KernelChoice choose_kernel(const Task& task, const Sweep& sweep, const std::vector<Term>& terms) {
   const bool tensor = task.method == Method::swapped || task.method == Method::banded;
   if (tensor && task.irregular != nullptr) {
@@ -170,7 +211,16 @@ KernelChoice choose_kernel(const Task& task, const Sweep& sweep, const std::vect
     choices.push_back(band_kernel(task, sweep, terms, dense_kind(sweep.storage)));
   }
   if (task.method == Method::swapped || (free && rounds)) {
-    choices.push_back(band_kernel(task, sweep, terms, {true, task.precision}));
+    const KernelChoice swapped = swapped_kernel(task, sweep, terms);
+    // `banded` starts as slowly as `mma.sp`, and loses as much to sources and unaligned rows.
+    if (swapped.sparse_kernel != SparseKernel::warps && !choices.empty() &&
+        choices.back().method == Method::banded &&
+        swapped.time < time_of_warps(task, sweep, terms, choices.back().cost)) {
+      const double cost = std::min(choices.back().cost, swapped.cost);
+      choices.back() = swapped;
+      choices.back().cost = cost;
+    }
+    choices.push_back(swapped);
   }
   for (KernelChoice& choice : choices)
     choice.cost = std::max(choice.cost, memory_cost(task, sweep, terms.size()));

@@ -11,7 +11,12 @@ struct KernelChoice {
   band::MmaKind mma_kind{};  ///< for the tensor-core methods
   int pattern = -1;          ///< for `direct`, if it has an unrolled kernel
   double cost = 0;           ///< picoseconds a point
+  SparseKernel sparse_kernel = SparseKernel::warps;
+  double time = 0;  ///< picoseconds for the whole box, if that kernel is one of Hopper's
 };
+
+/// Those that each step reads beside x.
+int fields_of_step(const Operands& operands);
 
 /// Throws std::invalid_argument if a forced method cannot serve the task.
 KernelChoice choose_kernel(const Task& task, const Sweep& sweep, const std::vector<Term>& terms);

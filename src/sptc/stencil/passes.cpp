@@ -37,6 +37,15 @@ void* Allocations::allocate(const Executor& executor, std::size_t bytes, const v
   return blocks_.back().get();
 }
 
+bool has_warpgroups(const Executor& executor) {
+  constexpr int hopper = 90;
+#ifdef SPTC_WITH_CUDA
+  return executor.capability == hopper && gpu::has_warpgroup_kernels();
+#else
+  return executor.capability == hopper && emulated::has_warpgroup_kernels();
+#endif
+}
+
 SimplePass::SimplePass(const Executor& executor, Allocations& memory, const Task& task,
                        const Sweep& sweep, std::vector<Term> terms)
     : terms_(std::move(terms)),
@@ -47,7 +56,17 @@ SimplePass::SimplePass(const Executor& executor, Allocations& memory, const Task
       regions_(task.corners_filled ? Sweep::all_regions : regions_of(terms_)) {
   if (choice_.method != Method::direct) {
     const band::Packed packed = band::pack(terms_, choice_.mma_kind, storage_);
+    if (choice_.sparse_kernel == SparseKernel::tiled) {
+      const auto layout =
+          warpgroup::lay_out(terms_, choice_.mma_kind, storage_, sweep.dimensions).value();
+      band_ = packed.band;
+      tiled_ = {layout, band_.excess,
+                memory.upload(executor, warpgroup::pack(terms_, layout, packed))};
+      return;
+    }
     band_ = packed.in(memory.upload(executor, packed.memory));
+    if (choice_.sparse_kernel == SparseKernel::marching)
+      marching_ = warpgroup::find_rows(terms_, choice_.mma_kind, storage_, sweep.dimensions);
   } else if (choice_.pattern < 0) {
     table_ = upload_table(executor, memory, terms_, task.fields);
   }
@@ -58,6 +77,10 @@ void SimplePass::run(const Executor& executor, Sweep sweep) const {
   sweep.regions = regions_;
   if (!gpu_kernels_) {
     run_rows(executor, sweep, table_);
+  } else if (tiled_) {
+    SPTC_KERNEL("stencil::band", run_tiled_groups)(executor.stream, sweep, *tiled_);
+  } else if (marching_) {
+    SPTC_KERNEL("stencil::band", run_marching_groups)(executor.stream, sweep, band_, *marching_);
   } else if (choice_.method != Method::direct) {
     (band_.resident ? SPTC_KERNEL("stencil::band", run_resident)
                     : SPTC_KERNEL("stencil::band", run_band))(executor.stream, sweep, band_);
@@ -74,6 +97,8 @@ void SimplePass::describe(Report& report) const {
   report.method = choice_.method;
   report.precision = precision;
   report.units = choice_.mma_kind.sparse ? "sparse tensor cores" : "dense tensor cores";
+  if (tiled_) report.units += " (wgmma in tiles)";
+  if (marching_) report.units += " (wgmma in marches)";
   if (precision != Precision::f16 && precision != Precision::fp32) return;
   report.underflows = std::count_if(terms_.begin(), terms_.end(), [&](const Term& term) {
     return mma::F16::narrow(

@@ -3,6 +3,8 @@
 
 #include <sptc/core/report.hpp>
 #include <sptc/stencil/chooser.hpp>
+#include <sptc/stencil/warpgroup/marches.hpp>
+#include <sptc/stencil/warpgroup/tiles.hpp>
 
 namespace sptc::detail::stencil {
 
@@ -23,6 +25,9 @@ class Allocations {
   std::int64_t bytes_ = 0;
 };
 
+/// Whether it is a Hopper GPU, and the build has kernels for its warpgroups.
+bool has_warpgroups(const Executor& executor);
+
 /// Applies one stencil, once.
 class SimplePass {
  public:
@@ -42,6 +47,8 @@ class SimplePass {
   unsigned regions_;
   TermTable table_{};
   band::Band band_{};
+  std::optional<warpgroup::Tables> tiled_;
+  std::optional<warpgroup::Rows> marching_;
 };
 
 /// Applies a polynomial to a box of one size.

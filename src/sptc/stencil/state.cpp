@@ -63,6 +63,9 @@ void State::plan(const Executor& executor, const Arguments& arguments, const Box
   task.gpu_kernels = executor.gpu || overrides.emulate || task.method == Method::swapped ||
                      task.method == Method::banded;
   const bool emulated = task.gpu_kernels && !executor.gpu;
+  task.warpgroups = emulated ? overrides.sparse_kernel.has_value() : has_warpgroups(executor);
+  task.sparse_kernel = overrides.sparse_kernel;
+  task.reads_fields = operands.sweep.addends > 0 || fields_of_step(operands) > 0;
   planned_for_.clear();
   sequence_.reset();
   sequence_ = std::make_shared<const Sequence>(executor, std::move(task), operands,

@@ -9,11 +9,13 @@ namespace sptc::detail::stencil {
 class Sequence;
 struct Operands;
 enum class Fusion;
+enum class SparseKernel;
 
 /// For tests and benchmarks.
 struct Overrides {
   std::optional<Fusion> fusion;  ///< to be taken wherever it is possible
   bool emulate = false;          ///< on the host, run the GPU's kernels even for `direct`
+  std::optional<SparseKernel> sparse_kernel{};  ///< as for the fusion
 };
 
 class State {

@@ -178,6 +178,12 @@ SPTC_HOST_DEVICE bool is_open(const Boundary& side) {
   return side.rule == Boundary::periodic || side.rule == Boundary::filled;
 }
 
+SPTC_HOST_DEVICE bool is_constant(const Boundary& side) {
+  return side.rule == Boundary::zero || side.rule == Boundary::fixed;
+}
+
+SPTC_HOST_DEVICE bool is_zero(const Boundary& side) { return is_constant(side) && side.value == 0; }
+
 /// Of up to three values, without a division.
 SPTC_HOST_DEVICE double mean_of(double sum, int count) {
   return sum * (count < 2 ? 1.0 : count == 2 ? 0.5 : 1.0 / 3);
@@ -201,6 +207,14 @@ class Lookup {
       next.offset_ += mapped.index * sweep.x.stride[a];
       if (!axis.contains(mapped.index)) next.region_ |= 1 << a;
     }
+    return next;
+  }
+
+  /// The same for any point beyond a constant side.
+  SPTC_HOST_DEVICE Lookup beyond(const Boundary& side) const {
+    Lookup next = *this;
+    next.sum_ += side.value;
+    ++next.constants_;
     return next;
   }
 

@@ -28,6 +28,9 @@ struct Operands {
   void skip_steps(int count);
 };
 
+/// Of `swapped`: that of `mma.sp`, or one of the two for Hopper's warpgroups.
+enum class SparseKernel { warps, tiled, marching };
+
 /// What stays the same from call to call.
 struct Task {
   std::vector<Term> terms;  ///< sorted; merged too, unless their coefficients vary
@@ -37,6 +40,9 @@ struct Task {
   bool may_split = false;    ///< whether `auto` may serve fp32 by splitting it into two f16
   bool gpu_kernels = false;  ///< on a GPU or in the emulator, rather than the loops for CPUs
   bool slow_fp64 = false;
+  bool warpgroups = false;                    ///< whether Hopper's kernels can run
+  std::optional<SparseKernel> sparse_kernel;  ///< to be taken wherever it is possible
+  bool reads_fields = false;                  ///< whether a step reads other grids beside x
   bool corners_filled = false;
   /// Why only the kernels that take a list of terms can serve; null if all can.
   const char* irregular = nullptr;
