@@ -34,7 +34,7 @@ void for_parts(const GhostedArray& array, const Array<bool, 3>& wraps, int field
 
 /// An array's values on a box, one field after another.
 template <class T>
-class Patch {
+class BoxCopy {
  public:
   /// Only the wanted points get values; those that the array lacks are zero.
   void copy(const GhostedArray& array, const Array<bool, 3>& wraps, int fields, const Cuboid& box,
@@ -191,8 +191,8 @@ class TileMaker {
     });
   }
 
-  Patch<T> x_;
-  Patch<T> addend_;
+  BoxCopy<T> x_;
+  BoxCopy<T> addend_;
   std::vector<std::int64_t> distances_;  ///< of the terms, within the patch of x
 };
 
