@@ -5,9 +5,8 @@
 #include "elasticity.h"
 
 static const char help[] =
-    "Finds the displacements of an elastic cube under several random loads: by KSPMatSolve, and by "
-    "a\n"
-    "KSPSolve for each. The times are those of a second round, without any set-up.\n"
+    "Finds the displacements of an elastic cube under several random loads: by KSPMatSolve,\n"
+    "and by a KSPSolve for each. The times are those of a second round, without any set-up.\n"
     "  -cases N    the number of loads, by default 32\n" ELASTICITY_HELP;
 
 static PetscErrorCode solve_one_by_one(KSP ksp, Mat loads, Mat displacements) {
@@ -33,14 +32,36 @@ static PetscErrorCode solve_one_by_one(KSP ksp, Mat loads, Mat displacements) {
   PetscFunctionReturn(0);
 }
 
+/* The largest among the cases, relative to its load. */
+static PetscErrorCode find_residual(KSP ksp, Mat loads, Mat displacements, PetscReal* largest) {
+  PetscInt cases = 0;
+  PetscReal norms[2];
+  Mat A = NULL;
+  Vec work[3];
+
+  PetscFunctionBeginUser;
+  PetscCall(MatGetSize(loads, NULL, &cases));
+  PetscCall(KSPGetOperators(ksp, &A, NULL));
+  for (int v = 0; v < 3; ++v) PetscCall(MatCreateVecs(A, &work[v], NULL));
+  *largest = 0;
+  for (PetscInt c = 0; c < cases; ++c) {
+    PetscCall(MatGetColumnVector(loads, work[0], c));
+    PetscCall(MatGetColumnVector(displacements, work[1], c));
+    PetscCall(MatResidual(A, work[0], work[1], work[2]));
+    PetscCall(VecNorm(work[2], NORM_2, &norms[0]));
+    PetscCall(VecNorm(work[0], NORM_2, &norms[1]));
+    *largest = PetscMax(*largest, norms[0] / norms[1]);
+  }
+  for (int v = 0; v < 3; ++v) PetscCall(VecDestroy(&work[v]));
+  PetscFunctionReturn(0);
+}
+
 static PetscErrorCode time_solves(const char* how, PetscErrorCode (*solve)(KSP, Mat, Mat), KSP ksp,
                                   Mat loads, PetscLogDouble* seconds) {
-  Mat A = NULL;
   Mat displacements = NULL;
-  Mat residuals = NULL;
   PetscLogDouble start = 0;
   PetscInt iterations = 0;
-  PetscReal norms[2];
+  PetscReal residual = 0;
 
   PetscFunctionBeginUser;
   PetscCall(MatDuplicate(loads, MAT_DO_NOT_COPY_VALUES, &displacements));
@@ -51,16 +72,11 @@ static PetscErrorCode time_solves(const char* how, PetscErrorCode (*solve)(KSP, 
   }
   *seconds -= start;
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
-  PetscCall(KSPGetOperators(ksp, &A, NULL));
-  PetscCall(MatMatMult(A, displacements, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &residuals));
-  PetscCall(MatAXPY(residuals, -1, loads, SAME_NONZERO_PATTERN));
-  PetscCall(MatNorm(residuals, NORM_FROBENIUS, &norms[0]));
-  PetscCall(MatNorm(loads, NORM_FROBENIUS, &norms[1]));
+  PetscCall(find_residual(ksp, loads, displacements, &residual));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD,
                         "%s: %.4f s, %" PetscInt_FMT
                         " iterations in the last case, residual %.1e\n",
-                        how, *seconds, iterations, (double)(norms[0] / norms[1])));
-  PetscCall(MatDestroy(&residuals));
+                        how, *seconds, iterations, (double)residual));
   PetscCall(MatDestroy(&displacements));
   PetscFunctionReturn(0);
 }

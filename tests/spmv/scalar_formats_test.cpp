@@ -201,6 +201,18 @@ TEST_P(ScalarFormats, PatternsStoresNothingThatRepeats) {
   }
 }
 
+TEST_P(ScalarFormats, PatternsNeedsNeighboursAlikeOnAGpu) {
+  const auto with_materials = [](int rows_of_each) {
+    Matrix A = laplacian(150, 100);
+    for (int row = 0; row < A.rows; ++row)
+      A.values[A.offsets[row]] *= 1 + 0.1 * (row / rows_of_each % 97);
+    return A;
+  };
+  EXPECT_THAT(run(Method::patterns, {with_materials(8)}).reason, HasSubstr("offsets or values"));
+  EXPECT_THAT(run(Method::patterns, {with_materials(1)}).reason,
+              HasSubstr(GetParam() == Runner::cpu ? "offsets or values" : "values take 8 bytes"));
+}
+
 Matrix symmetric(Matrix A, double phase) {
   for (int row = 0; row < A.rows; ++row) {
     for (auto e = A.offsets[row]; e < A.offsets[row + 1]; ++e)

@@ -125,6 +125,26 @@ bool Classes<Exec>::find(const Exec& exec, const Source<Exec>& source, bool with
 }
 
 template <class Exec>
+bool Classes<Exec>::are_scattered(const Exec& exec) const {
+  constexpr int lanes = 32;
+  // These fill too few cache lines to keep a warp waiting.
+  constexpr std::int64_t few_entries = 256;
+  if (counts_.entries <= few_entries) return false;
+  const std::int64_t warps = rows_.pattern.rows / lanes;
+  const std::int64_t samples = std::min<std::int64_t>(warps, 1021);
+  const std::int32_t* examples = examples_;
+  const std::int64_t classes = sum_over(
+      exec, "sptc::patterns::scatter", samples * lanes,
+      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
+        const std::int32_t* of_warp = examples + i / lanes * warps / samples * lanes;
+        int first_alike = 0;
+        while (of_warp[first_alike] != of_warp[i % lanes]) ++first_alike;
+        sum += first_alike == i % lanes ? 1 : 0;
+      });
+  return classes > most_classes_of_a_warp * samples;
+}
+
+template <class Exec>
 void Classes<Exec>::write(const Exec& exec, const Table& table) const {
   const Pattern a = rows_.pattern;
   const std::int32_t* examples = examples_;

@@ -47,6 +47,8 @@ class Classes {
   const Table& counts() const { return counts_; }
   /// Of the rows that count as empty.
   bool skipped_any() const { return skipped_any_; }
+  /// Whether neighbouring rows are of too many classes for a GPU.
+  bool are_scattered(const Exec& exec) const;
 
   /// Fills in all the table's arrays but the values.
   void write(const Exec& exec, const Table& table) const;

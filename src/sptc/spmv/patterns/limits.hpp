@@ -9,4 +9,8 @@ constexpr int longest_row = 128;
 /// A table is given up unless the matrix is this many times as large.
 constexpr int least_repeats = 4;
 
+/// A warp's load from the table takes a cycle for each class among its rows. With more classes than
+/// this, values in slices arrive sooner from memory.
+constexpr int most_classes_of_a_warp = 12;
+
 }  // namespace sptc::detail::patterns

@@ -44,7 +44,8 @@ class PatternsFormat final : public Format {
       : source_(Source<Exec>::of(request)), rows_(source_->rows(source_->original)) {
     rows_.longest = longest_row;
     classes_.emplace(exec, rows_, false);
-    with_values_ = classes_->find(exec, *source_, true);
+    with_values_ = classes_->find(exec, *source_, true) &&
+                   !((is_gpu<Exec> || request.emulate) && classes_->are_scattered(exec));
     // Values in slices would be slower than CSR on a CPU.
     applies_ =
         with_values_ || ((is_gpu<Exec> || request.forced) && classes_->find(exec, *source_, false));
