@@ -148,7 +148,7 @@ PetscErrorCode apply_to_dense(Function<PC, Mat, Mat> displaced, PC pc, Mat B, Ma
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode set_up_for_dense(Function<PC> displaced, PC pc) {
+PetscErrorCode set_up_and_install(Function<PC> displaced, PC pc) {
   PetscFunctionBegin;
   PetscCall(displaced(pc));
   if (has_our_type(pc->pmat) || needs_stand_in(pc->pmat, false))
@@ -167,7 +167,7 @@ PetscErrorCode install_dense_application_if_ours(PC pc) {
   const std::string_view type = type_name_or(pc, "");
   const bool has_blocks = is_multigrid(pc) || type == PCJACOBI || type == PCSOR || type == PCILU ||
                           type == PCICC || type == PCBJACOBI;
-  return has_blocks ? wrap_or_add<set_up_for_dense, 16>(pc->ops->setup) : PETSC_SUCCESS;
+  return has_blocks ? wrap_or_add<set_up_and_install, 16>(pc->ops->setup) : PETSC_SUCCESS;
 }
 
 }  // namespace sptc::plugin
