@@ -1,5 +1,5 @@
 /* An ordinary SLEPc program, which knows nothing of the plugin. Its time goes to PCMatApply, to
-   MatMatMult and to SLEPc's dense algebra, which -vec_type cuda puts on the GPU. */
+   MatMatMult and to SLEPc's dense algebra, which -dm_mat_type aijcusparse puts on the GPU. */
 #include <petsctime.h>
 #include <slepceps.h>
 

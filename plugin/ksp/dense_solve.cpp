@@ -4,6 +4,7 @@
 #include "aij/solves.hpp"
 #include "ksp/block_solve.hpp"
 #include "ksp/progress.hpp"
+#include "pc/smoother_probe.hpp"
 #include "petsc/wrap.hpp"
 #include "report/events.hpp"
 #include "report/summary.hpp"
@@ -75,7 +76,7 @@ PetscErrorCode DenseSolve::find_block_venue() {
     PetscCall(is_own_preconditioner(venue_->pc, &pays));
     PetscCall(find_operator(venue_->A, &op));
     pays = pays && op && op->options().allow_fusing();
-    if (pays) PetscCall(block_pays(venue_->A, B_->cmap->N, &pays));
+    if (pays) PetscCall(block_pays(venue_->A, B_->cmap->N, is_diagonal(venue_->pc), &pays));
     PetscFunctionReturn(PetscErrorCode{PETSC_SUCCESS});
   }));
   PetscCall(venue_->team.share(&pays));

@@ -138,7 +138,8 @@ PetscErrorCode FusedCycle::apply_to_columns(bool on_gpu, const ColumnList& b, co
 
   PetscFunctionBegin;
   *is_done = false;
-  if (is_fused() && on_gpu == arrays_.on_gpu) PetscCall(block_pays(source(0).A, b.count, is_done));
+  if (is_fused() && on_gpu == arrays_.on_gpu)
+    PetscCall(block_pays(source(0).A, b.count, false, is_done));
   if (!*is_done) PetscFunctionReturn(PETSC_SUCCESS);
   *is_done = takes_blocks();
   PetscCall(on_all_ranks(hierarchy_.owner, is_done));

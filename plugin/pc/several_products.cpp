@@ -96,7 +96,7 @@ PetscErrorCode spmm_method_of(Mat A, Method* method) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode block_pays(Mat A, std::int64_t columns, bool* pays) {
+PetscErrorCode block_pays(Mat A, std::int64_t columns, bool only_scales, bool* pays) {
   MatInfo info;
 
   PetscFunctionBegin;
@@ -106,8 +106,9 @@ PetscErrorCode block_pays(Mat A, std::int64_t columns, bool* pays) {
   *pays = belongs_on_gpu(A);
   if (!*pays) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatGetInfo(A, MAT_GLOBAL_SUM, &info));
-  *pays = detail::columns_gain_together(
-      A->rmap->N / A->rmap->size, static_cast<std::int64_t>(info.nz_used) / A->rmap->size, columns);
+  *pays = detail::columns_gain_together(A->rmap->N / A->rmap->size,
+                                        static_cast<std::int64_t>(info.nz_used) / A->rmap->size,
+                                        columns, only_scales);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -44,6 +44,6 @@ class SeveralProducts {
 PetscErrorCode spmm_method_of(Mat A, Method* method);
 
 /// Collective. Whether so many columns are to go through the matrix together.
-PetscErrorCode block_pays(Mat A, std::int64_t columns, bool* pays);
+PetscErrorCode block_pays(Mat A, std::int64_t columns, bool only_scales, bool* pays);
 
 }  // namespace sptc::plugin
