@@ -239,11 +239,6 @@ TEST_P(ScalarFormats, PatternsStoresHalfOfASymmetricMatrix) {
   }
 }
 
-TEST_P(ScalarFormats, PatternsStoresAllOfASymmetricMatrixWithNodes) {
-  const Matrix A = symmetric(in_blocks(laplacian(40, 30), 3), 0);
-  EXPECT_THAT(run(Method::patterns, {A}).reason, HasSubstr("values take 8 bytes"));
-}
-
 TEST_P(ScalarFormats, PatternsToleratesIrregularRows) {
   Matrix A = laplacian(100, 60);
   for (int row = 7; row < A.rows; row += 19) {

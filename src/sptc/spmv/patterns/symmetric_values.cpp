@@ -14,21 +14,6 @@ KOKKOS_INLINE_FUNCTION bool has_mirror(const Rows& rows, std::int64_t row, std::
   return false;
 }
 
-/// Only then do the lanes of a warp read a diagonal together. With several unknowns a node, each
-/// would read its own, and a product would take several times as long.
-template <class Exec>
-bool neighbours_share_offsets(const Exec& exec, const Pattern& a, std::int64_t samples) {
-  const std::int64_t sharing = sum_over(
-      exec, "sptc::patterns::neighbours", samples,
-      KOKKOS_LAMBDA(std::int64_t i, std::int64_t & sum) {
-        // Evenly spaced rows may all lie on one side of a grid.
-        const std::int64_t row = (i * a.rows / samples + i % 13) % a.rows;
-        if (row == 0 || a.length(row) == 0 || a.length(row) != a.length(row - 1)) return;
-        sum += a.indices[a.offsets[row]] == a.indices[a.offsets[row - 1]] + 1 ? 1 : 0;
-      });
-  return 2 * sharing > samples;
-}
-
 template <class Exec>
 bool SymmetricValues<Exec>::may_apply(const Exec& exec, const Source<Exec>& source,
                                       const Rows& rows, const Table& counts) {
@@ -39,7 +24,6 @@ bool SymmetricValues<Exec>::may_apply(const Exec& exec, const Source<Exec>& sour
       counts.entries > largest_table)
     return false;
   const std::int64_t samples = std::min<std::int64_t>(a.rows, 4096);
-  if (!neighbours_share_offsets(exec, a, samples)) return false;
   unsigned* refuted = source.start_tally(exec);
   for_each(
       exec, "sptc::patterns::symmetry", samples * team, KOKKOS_LAMBDA(std::int64_t i) {
