@@ -100,6 +100,19 @@ PetscErrorCode get_diagonal_block(Function<Mat, Mat*> displaced, Mat A, Mat* blo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// A guest gets its own type's products back when it is unbound, as every matrix of a DMDA is once.
+PetscErrorCode bind_to_host(Function<Mat, PetscBool> displaced, Mat A, PetscBool binds) {
+  OperatorPtr op;
+
+  PetscFunctionBegin;
+  PetscCall(displaced(A, binds));
+  PetscCall(find_operator(A, &op));
+  if (binds == PETSC_TRUE || !op || has_hooks(A)) PetscFunctionReturn(PETSC_SUCCESS);
+  op->values_changed();
+  PetscCall(attach(A, op));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// PETSc does not raise the matrix's state for this.
 PetscErrorCode retrieve_values(Function<Mat> displaced, Mat A) {
   OperatorPtr op;
@@ -162,7 +175,7 @@ PetscErrorCode install_hooks(Mat A, const Family& family, const Operator& op) {
   } else {
     PetscCall((wrap_method<retrieve_values, Mat>(A, "MatRetrieveValues_C")));
   }
-  if (family.is_guest) PetscFunctionReturn(PETSC_SUCCESS);
+  if (family.is_guest) PetscFunctionReturn((wrap<bind_to_host, kinds_of_product>(ops.bindtocpu)));
   if (may_use_gpu() && ops.getvecs == nullptr) ops.getvecs = create_vectors;
   PetscCall(install_coo(A));
   install_insertion(A, family);

@@ -163,6 +163,7 @@ VecCache::VecCache(Vec owner)
                              " bytes");
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): what an update throws has become a status by then
 VecCache::~VecCache() {
   static_cast<void>(finish_updates());
   forget_conversion(*this);

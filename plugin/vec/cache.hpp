@@ -17,7 +17,7 @@ class VecCache final : public KokkosMemoryHolder {
  public:
   /// Allocates the host's array, which reads as zeros and costs nothing until it is touched.
   explicit VecCache(Vec owner);
-  ~VecCache();
+  ~VecCache();  // NOLINT(bugprone-exception-escape)
 
   /// Whether nobody but PETSc holds the host's array, so that it may fall behind.
   bool may_leave_host() const {

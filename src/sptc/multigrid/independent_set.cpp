@@ -60,7 +60,7 @@ Pooled<std::uint8_t> borders_above(const Space& space, const Ranks& ranks, const
             graph.length(row) > 0 ? numbers.global(graph.indices[graph.offsets[row + 1] - 1]) : 0;
       });
   if (reach > 1) update(high);
-  const Pooled<std::uint8_t> borders(space, graph.rows);
+  Pooled<std::uint8_t> borders(space, graph.rows);
   std::uint8_t* is_border = borders.data();
   for_each(
       space, "sptc::roots::borders", graph.rows, KOKKOS_LAMBDA(std::int64_t row) {

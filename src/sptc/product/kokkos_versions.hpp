@@ -101,10 +101,10 @@ void kokkos_kernels_spmv(const Exec& exec, std::any& cache, const char mode[], c
     by_single_columns(exec, mode, alpha, A, x, beta, y);
   } else {
     if constexpr (several) {
-      constexpr std::size_t most_columns = 65535;
-      if (x.extent(1) > most_columns) {
-        for (std::size_t first = 0; first < x.extent(1); first += most_columns) {
-          const std::pair columns(first, std::min<std::size_t>(first + most_columns, x.extent(1)));
+      constexpr std::size_t widest = 65535;
+      if (x.extent(1) > widest) {
+        for (std::size_t first = 0; first < x.extent(1); first += widest) {
+          const std::pair columns(first, std::min<std::size_t>(first + widest, x.extent(1)));
           std::any unused_cache;
           kokkos_kernels_spmv<Exec, Scalar, Matrix, X, Y>(
               exec, unused_cache, mode, alpha, A, Kokkos::subview(x, Kokkos::ALL, columns), beta,

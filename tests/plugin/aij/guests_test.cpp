@@ -32,6 +32,18 @@ TEST_P(Guests, KeepTheirTypeAndGetOurProducts) {
   EXPECT_THAT(type, testing::EndsWith(GetParam()));
 }
 
+TEST_P(Guests, ComeBackAfterBeingBoundToTheHost) {
+  const ScopedOptions options("-sptc_all");
+  const OwnedMat A = make_mat(GetParam(), identity(12));
+  const auto product_of_ones = [&] { return product(A, Vector(12, 1)); };
+  EXPECT_THAT(product_of_ones(), testing::Each(1));
+  OK(MatBindToCPU(A, PETSC_TRUE));
+  OK(MatScale(A, 2));
+  OK(MatBindToCPU(A, PETSC_FALSE));
+  EXPECT_THAT(product_of_ones(), testing::Each(2));
+  EXPECT_EQ(own_products(A), 2);
+}
+
 TEST_P(Guests, AreLeftAloneByTheMatrixTypeOption) {
   const ScopedOptions options("-mat_type aijsptc");
   const OwnedMat A = make_mat(GetParam(), identity(12));

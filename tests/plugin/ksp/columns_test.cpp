@@ -190,8 +190,8 @@ int events_in_dense_application(const Problem& problem, const char* event, int c
 TEST(DenseApplication, RunsOneCycleForAllColumns) {
   for (const char* more :
        {"", "-pc_mg_cycle_type w -pc_mg_galerkin", "-pc_mg_type full",
-        "-pc_mg_type full -pc_mg_cycle_type w -mg_coarse_ksp_type richardson -mg_coarse_ksp_max_it "
-        "2 -mg_coarse_pc_type jacobi",
+        ("-pc_mg_type full -pc_mg_cycle_type w -mg_coarse_ksp_type richardson "
+         "-mg_coarse_ksp_max_it 2 -mg_coarse_pc_type jacobi"),
         "-pc_mg_type kaskade", "-pc_mg_multiplicative_cycles 2", "-mg_levels_pc_type sor",
         "-mg_levels_pc_type bjacobi -mg_levels_ksp_type richardson", "-mg_levels_pc_type asm"}) {
     SCOPED_TRACE(more);
