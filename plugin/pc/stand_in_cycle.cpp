@@ -108,6 +108,8 @@ PetscErrorCode create_levels(const Team& team, const std::vector<LevelModel>& le
   PetscCall(create_stand_in(team, levels.back().A, levels.back().A, kept));
   PetscCall(PCSetType(kept.pc, PCMG));
   PetscCall(PCMGSetLevels(kept.pc, static_cast<PetscInt>(levels.size()), nullptr));
+  // Its smoothers are set up when the program's are. A set-up of its own would renew the finest.
+  PetscCall(PCSetReusePreconditioner(kept.pc, PETSC_TRUE));
   PetscCall(PCMGGetCoarseSolve(kept.pc, &solver));
   PetscCall(KSPSetOperators(solver, levels[0].A, levels[0].A));
   PetscCall(PCSetType(solver->pc, PCSHELL));

@@ -37,9 +37,8 @@ TEST_P(Guests, ComeBackAfterBeingBoundToTheHost) {
   const OwnedMat A = make_mat(GetParam(), identity(12));
   const auto product_of_ones = [&] { return product(A, Vector(12, 1)); };
   EXPECT_THAT(product_of_ones(), testing::Each(1));
-  OK(MatBindToCPU(A, PETSC_TRUE));
+  for (const PetscBool bound : {PETSC_TRUE, PETSC_FALSE}) OK(MatBindToCPU(A, bound));
   OK(MatScale(A, 2));
-  OK(MatBindToCPU(A, PETSC_FALSE));
   EXPECT_THAT(product_of_ones(), testing::Each(2));
   EXPECT_EQ(own_products(A), 2);
 }

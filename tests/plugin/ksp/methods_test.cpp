@@ -164,19 +164,27 @@ TEST(Methods, AnAbsoluteToleranceInsideTheCycleMeetsVectorsOfUnitLength) {
 }
 
 TEST(Methods, ACycleAddsNoReductionToTheTwoOfGmres) {
-  const auto reductions = [](const std::string& iterations) {
+  const auto reductions = [](bool by_sptc, const std::string& iterations) {
     const PetscLogDouble before = petsc_allreduce_ct;
-    const Solved ours = run(
-        MATAIJSPTC,
+    const Solved solved = run(
+        by_sptc ? MATAIJSPTC : MATAIJ,
         {diffusion(30),
          "-ksp_type gmres -ksp_rtol 1e-14 -pc_type gamg -mg_levels_pc_type jacobi -ksp_max_it " +
-             iterations});
-    EXPECT_GE(ours.own_solves, 1);
-    EXPECT_EQ(ours.reason, KSP_DIVERGED_ITS);
+             iterations},
+        by_sptc ? "-sptc_solvers always" : "-sptc_solvers never");
+    EXPECT_EQ(solved.own_solves > 0, by_sptc);
+    EXPECT_EQ(solved.reason, KSP_DIVERGED_ITS);
     return petsc_allreduce_ct - before;
   };
-  const PetscLogDouble of_five = reductions("5");
-  EXPECT_LE(reductions("8") - of_five, 2 * 3);
+  const auto of_three_iterations = [&](bool by_sptc) {
+    const PetscLogDouble of_five = reductions(by_sptc, "5");
+    return reductions(by_sptc, "8") - of_five;
+  };
+  const int hand_overs = count_of_event("SptcHandOver");
+  const PetscLogDouble ours = of_three_iterations(true);
+  // A team's coarsest level has the program's solver, whose reductions depend on PETSc's version.
+  const bool has_teams = count_of_event("SptcHandOver") > hand_overs;
+  EXPECT_LE(ours, has_teams ? of_three_iterations(false) : 2 * 3);
 }
 
 TEST(Watchers, AMonitorSeesEachIterate) {

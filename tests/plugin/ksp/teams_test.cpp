@@ -46,7 +46,7 @@ TEST(Teams, GeometricMultigridKeepsItsIterates) {
   }
 }
 
-TEST(Teams, AReusedCycleSmoothsWithTheNewDiagonal) {
+TEST(Teams, AReusedCycleSmoothsWithTheDiagonalThatPetscTakes) {
   const auto residual = [](const char* type, const std::string& more) {
     Equation equation;
     equation.type = type;
