@@ -88,6 +88,13 @@ PetscErrorCode solve_on_all_ranks(PC shell, Vec b, Vec x) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// preonly, without its reduction to find failures. The program's solver has made one already.
+PetscErrorCode apply_once(KSP solver) {
+  solver->its = 1;
+  solver->reason = KSP_CONVERGED_ITS;
+  return PCApply(solver->pc, solver->vec_rhs, solver->vec_sol);
+}
+
 PetscErrorCode solve_coarsest_level(const Team& team, PC pc, const PcStandIn& kept) {
   Hierarchy hierarchy;
 
@@ -112,6 +119,7 @@ PetscErrorCode create_levels(const Team& team, const std::vector<LevelModel>& le
   PetscCall(PCSetReusePreconditioner(kept.pc, PETSC_TRUE));
   PetscCall(PCMGGetCoarseSolve(kept.pc, &solver));
   PetscCall(KSPSetOperators(solver, levels[0].A, levels[0].A));
+  solver->ops->solve = apply_once;
   PetscCall(PCSetType(solver->pc, PCSHELL));
   PetscCall(PCShellSetContext(solver->pc, &kept));
   PetscCall(PCShellSetApply(solver->pc, solve_on_all_ranks));
