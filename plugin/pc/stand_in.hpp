@@ -30,6 +30,8 @@ struct PcStandIn {
   /// What it was made from, and what it was set up from.
   std::vector<double> shape;
   PetscObjectState matrix_state = -1;
+  /// That of the matrix when it was last compared with the program's.
+  PetscObjectState tried_state = -1;
   std::string obstacle;
   std::int64_t solve = 0;
 

@@ -1,5 +1,5 @@
 // Stand-ins for jacobi, pbjacobi, sor, ilu and icc, also inside bjacobi. PETSc does not show all
-// their settings, so each is tried against the program's own after every set-up.
+// their settings, so each is tried against the program's own after every set-up or new values.
 #include <petsc/private/vecimpl.h>
 
 #include "pc/smoother_probe.hpp"
@@ -151,6 +151,19 @@ PetscErrorCode try_against_original(const Team& team, PC pc, std::string* obstac
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// Collective. In some releases, the blocks of a reused bjacobi take new values all the same.
+PetscErrorCode is_renewed_when_applied(const Team& team, PC pc, PcStandIn& kept, bool* is) {
+  const PetscObjectState state = object(pc->pmat)->state;
+  std::string difference;
+
+  PetscFunctionBegin;
+  *is = std::exchange(kept.tried_state, state) != state && kept.obstacle.empty();
+  PetscCall(on_any_rank(pc, is));
+  if (*is) PetscCall(try_against_original(team, pc, &difference));
+  *is = !difference.empty();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 }  // namespace
 
 PetscErrorCode follow_blocks_by_stand_in(const Team& team, PC pc, PcStandIn& kept) {
@@ -181,6 +194,7 @@ PetscErrorCode follow_blocks_by_stand_in(const Team& team, PC pc, PcStandIn& kep
   bool is_stale = is_new || kept.matrix_state != state_at_set_up(pc);
   PetscCall(on_any_rank(pc, &is_new));
   PetscCall(on_any_rank(pc, &is_stale));
+  if (!is_stale) PetscCall(is_renewed_when_applied(team, pc, kept, &is_stale));
   if (!is_stale) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(team.lead([&] {
     PetscFunctionBegin;
@@ -191,6 +205,7 @@ PetscErrorCode follow_blocks_by_stand_in(const Team& team, PC pc, PcStandIn& kep
   }));
   kept.shape = shape;
   kept.matrix_state = state_at_set_up(pc);
+  kept.tried_state = object(pc->pmat)->state;
   kept.obstacle.clear();
   PetscCall(try_against_original(team, pc, &kept.obstacle));
   PetscFunctionReturn(PETSC_SUCCESS);
