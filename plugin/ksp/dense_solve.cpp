@@ -81,9 +81,7 @@ PetscErrorCode DenseSolve::find_block_venue() {
   }));
   PetscCall(venue_->team.share(&pays));
   if (!pays) venue_.reset();
-  PetscCall(find_kept(object(ksp_), block_solver_name, &solver_));
-  if (pays && solver_ == nullptr)
-    PetscCall(keep(object(ksp_), block_solver_name, solver_ = new BlockSolver));
+  if (pays) PetscCall(get_kept(object(ksp_), block_solver_name, &solver_));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

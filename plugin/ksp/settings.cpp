@@ -18,10 +18,7 @@ struct NotedSettings {
 };
 
 PetscErrorCode get_noted(KSP ksp, NotedSettings** noted) {
-  PetscFunctionBegin;
-  PetscCall(find_kept(object(ksp), noted_name, noted));
-  if (*noted == nullptr) PetscCall(keep(object(ksp), noted_name, *noted = new NotedSettings));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return get_kept(object(ksp), noted_name, noted);
 }
 
 template <auto Member, class Value>

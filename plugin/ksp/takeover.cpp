@@ -34,10 +34,7 @@ PetscErrorCode wrap_spectrum(Function<KSP, Arguments...>& entry) {
 }
 
 PetscErrorCode get_own_solver(KSP ksp, OwnSolver** own) {
-  PetscFunctionBegin;
-  PetscCall(find_kept(object(ksp), solver_name, own));
-  if (*own == nullptr) PetscCall(keep(object(ksp), solver_name, *own = new OwnSolver));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return get_kept(object(ksp), solver_name, own);
 }
 
 PetscErrorCode try_iteration(KSP ksp, StageRun* run) {

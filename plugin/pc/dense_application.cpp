@@ -92,8 +92,7 @@ PetscErrorCode apply_in_batches(PC pc, Mat B, Mat X) {
   Mat some_x = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(find_kept(object(pc), dense_work_name, &kept));
-  if (kept == nullptr) PetscCall(keep(object(pc), dense_work_name, kept = new DenseApplication));
+  PetscCall(get_kept(object(pc), dense_work_name, &kept));
   DenseWorkSpace& work = kept->work ? *kept->work : kept->work.emplace();
   PetscCall(reserve_batch(pc, B, X, work, &width));
   if (width == 0) PetscFunctionReturn(apply_by_columns(pc, B, X));

@@ -41,8 +41,7 @@ PetscErrorCode get_stand_in(const Team& team, PC pc, PC* stand_in, std::string* 
   PcStandIn* kept = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(find_kept(object(pc), pc_stand_in_name, &kept));
-  if (kept == nullptr) PetscCall(keep(object(pc), pc_stand_in_name, kept = new PcStandIn));
+  PetscCall(get_kept(object(pc), pc_stand_in_name, &kept));
   if (current_solve() == 0 || kept->solve != current_solve())
     PetscCall(
         (is_multigrid(pc) ? follow_cycle_by_stand_in : follow_blocks_by_stand_in)(team, pc, *kept));

@@ -305,10 +305,7 @@ PetscErrorCode find_takeover(PC pc, Takeover** found) {
 }
 
 PetscErrorCode get_takeover(PC pc, Takeover** found) {
-  PetscFunctionBegin;
-  PetscCall(find_takeover(pc, found));
-  if (*found == nullptr) PetscCall(keep(object(pc), takeover_name, *found = new Takeover));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return get_kept(object(pc), takeover_name, found);
 }
 
 PetscErrorCode install_takeover(PC pc) {

@@ -62,6 +62,15 @@ PetscErrorCode find_kept(PetscObject owner, const char* name, T** held) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// The same, but it makes one if there is none.
+template <class T>
+PetscErrorCode get_kept(PetscObject owner, const char* name, T** held) {
+  PetscFunctionBegin;
+  PetscCall(find_kept(owner, name, held));
+  if (*held == nullptr) PetscCall(keep(owner, name, *held = new T));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// Runs C++ code, and turns what it throws into a PETSc error.
 template <class Body>
 PetscErrorCode guarded(const Body& body) {

@@ -51,10 +51,7 @@ struct Integrator {
 };
 
 PetscErrorCode get_integrator(TS ts, Integrator** found) {
-  PetscFunctionBegin;
-  PetscCall(find_kept(object(ts), integrator_name, found));
-  if (*found == nullptr) PetscCall(keep(object(ts), integrator_name, *found = new Integrator));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return get_kept(object(ts), integrator_name, found);
 }
 
 /// Sets `why_stages` and `why_stock` for the next steps.

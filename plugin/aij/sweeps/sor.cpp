@@ -36,10 +36,7 @@ struct Relaxations final : KokkosMemoryHolder {
 };
 
 PetscErrorCode get_relaxations(Mat A, Relaxations** kept) {
-  PetscFunctionBegin;
-  PetscCall(find_kept(object(A), relaxation_name, kept));
-  if (*kept == nullptr) PetscCall(keep(object(A), relaxation_name, *kept = new Relaxations));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return get_kept(object(A), relaxation_name, kept);
 }
 
 PetscErrorCode prepare_sweeps(Mat A, const SorCall& call, bool has_nodes, KeptSweeps& kept) {
