@@ -7,6 +7,7 @@
 #include "aij/block_arrays.hpp"
 #include "aij/block_product.hpp"
 #include "aij/blocks.hpp"
+#include "aij/each_block.hpp"
 #include "aij/halo.hpp"
 #include "aij/resident.hpp"
 #include "pc/exceptions.hpp"
@@ -38,23 +39,6 @@ PetscErrorCode is_copied(Mat A, bool on_gpu, bool* copied) {
   PetscFunctionBegin;
   if (A != nullptr && is_aijsptc(A)) PetscCall(get_operator(A, &op));
   *copied = is_resident(A) || (op && (on_gpu || !is_guest(A)) && op->options().allow_fusing());
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/// Calls `body(block, its operator)` for each block that has columns; the diagonal one comes first.
-template <class Body>
-PetscErrorCode for_blocks(Mat A, const Body& body) {
-  Blocks blocks;
-  OperatorPtr op;
-
-  PetscFunctionBegin;
-  PetscCall(blocks_of(A, &blocks));
-  for (Mat block : {blocks.diagonal, blocks.off_diagonal}) {
-    if (block == nullptr || (block == blocks.off_diagonal && block->cmap->n == 0)) continue;
-    PetscCall(get_operator(block, &op));
-    PetscCall(op->observe_closely(block));
-    PetscCall(body(block, op));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

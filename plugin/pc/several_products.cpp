@@ -6,6 +6,7 @@
 #include "aij/aijsptc.hpp"
 #include "aij/block_arrays.hpp"
 #include "aij/blocks.hpp"
+#include "aij/each_block.hpp"
 #include "aij/resident.hpp"
 #include "petsc/solver_options.hpp"
 #include "report/events.hpp"
@@ -16,7 +17,6 @@ namespace sptc::plugin {
 PetscErrorCode SeveralProducts::prepare(Mat A, const Shape& shape, int width,
                                         std::string* failure) {
   Blocks blocks;
-  OperatorPtr op;
   const auto copy = [&](std::optional<multigrid::BlockMatrix>& to, const detail::Csr& csr) {
     const detail::Space space = space_of(shape.on_gpu);
     const detail::PoolScope scope(space);
@@ -41,14 +41,11 @@ PetscErrorCode SeveralProducts::prepare(Mat A, const Shape& shape, int width,
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   PetscCall(blocks_of(A, &blocks));
-  for (const auto& [block, to] :
-       {std::pair(blocks.diagonal, &diagonal_), {blocks.off_diagonal, &off_diagonal_}}) {
-    if (block == nullptr || (to == &off_diagonal_ && block->cmap->n == 0)) continue;
-    PetscCall(get_operator(block, &op));
-    PetscCall(op->observe_closely(block));
-    PetscCall(build_from_csr(block, *op, shape.on_gpu, failure,
-                             [&, to = to](const detail::Csr& csr) { copy(*to, csr); }));
-  }
+  PetscCall(for_blocks(A, [&](Mat block, const OperatorPtr& op) {
+    return build_from_csr(block, *op, shape.on_gpu, failure, [&](const detail::Csr& csr) {
+      copy(block == blocks.diagonal ? diagonal_ : off_diagonal_, csr);
+    });
+  }));
   is_parallel_ = blocks.off_diagonal != nullptr;
   if (is_parallel_) PetscCall(ghosts_.follow(A));
   if (is_parallel_)

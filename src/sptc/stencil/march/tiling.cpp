@@ -42,18 +42,15 @@ void find_fringes(const Sweep& sweep, Tiling& tiling) {
   plain.begin = round_up(plain.begin);
   plain.end = larger(plain.begin, round_down(plain.end));
   tiling.near = {round_down(-axis.radius), round_up(axis.extent + axis.radius)};
-  const auto constant = [](const Boundary& side) {
-    return side.rule == Boundary::zero || side.rule == Boundary::fixed;
-  };
   const auto has_constant_sides = [&](const Axis& of) {
-    return of.radius == 0 || (constant(of.side[0]) && constant(of.side[1]));
+    return of.radius == 0 || (is_constant(of.side[0]) && is_constant(of.side[1]));
   };
   // Single copies reach the end of each row, but those that a side of axis 1 leads to are in
   // chunks.
   const bool singly =
       !tiling.aligned_inputs && sweep.storage != Storage::f16 && has_constant_sides(sweep.axis[1]);
   tiling.constant_fringes = (singly || (plain.begin == 0 && plain.end == axis.extent)) &&
-                            constant(axis.side[0]) && constant(axis.side[1]);
+                            is_constant(axis.side[0]) && is_constant(axis.side[1]);
   const int widest = larger(plain.begin - tiling.near.begin, tiling.near.end - plain.end);
   while (1 << tiling.fringe_bits < widest) ++tiling.fringe_bits;
 }
