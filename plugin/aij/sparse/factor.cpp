@@ -17,7 +17,8 @@ detail::Numbering numbering_of(PetscLayout layout) {
 }  // namespace
 
 bool can_be_factor(Mat A) {
-  return is_resident(A) || (family_of(A) != nullptr && !is_guest(A) && A->assembled == PETSC_TRUE &&
+  if (is_guest(A) && (!is_aijsptc(A) || family_of(A)->is_parallel)) return false;
+  return is_resident(A) || (family_of(A) != nullptr && A->assembled == PETSC_TRUE &&
                             A->factortype == MAT_FACTOR_NONE && A->structure_only == PETSC_FALSE);
 }
 

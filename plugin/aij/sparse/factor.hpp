@@ -7,7 +7,7 @@
 
 namespace sptc::plugin {
 
-/// Whether it is seqaij or mpiaij, with sptc or without, or else resident.
+/// Whether it is seqaij or mpiaij, with sptc or without; or resident; or a sequential guest.
 bool can_be_factor(Mat A);
 
 /// Borrows the matrix's arrays, or their copy on the GPU.

@@ -47,9 +47,9 @@ struct ProductCall {
     }
   }
 
-  bool has_sparse_factors() const {
+  bool has_only(bool (*passes)(Mat)) const {
     const auto all = factors();
-    return std::all_of(all.begin(), all.end(), [](auto each) { return can_be_factor(each.first); });
+    return std::all_of(all.begin(), all.end(), [&](auto each) { return passes(each.first); });
   }
 };
 
@@ -138,7 +138,7 @@ PetscErrorCode sum_by_plan(const ProductCall& call, Mat result, SparsePlan& plan
 
   PetscFunctionBegin;
   PetscCall(try_to_start(plan.on_gpu, obstacle));
-  if (!call.has_sparse_factors()) *obstacle = "a factor has another type";
+  if (!call.has_only(can_be_factor)) *obstacle = "a factor has another type";
   if (result->nonzerostate != plan.nonzero_state) *obstacle = "the result's pattern has changed";
   if (obstacle->empty()) PetscCall(factors.fetch(call, plan.on_gpu));
   std::optional<detail::PoolScope> scope;
@@ -164,7 +164,8 @@ PetscErrorCode sum_by_plan(const ProductCall& call, Mat result, SparsePlan& plan
   }
   PetscCall(write_values(result, space_of(plan.on_gpu), rows.local.own_values.data()));
   if (plan.on_gpu) PetscCall(PetscLogGpuToCpu(rows.local.own_values.bytes()));
-  if (plan.on_gpu && plan.is_level && is_aijsptc(result)) PetscCall(spare_upload(result, rows));
+  if (plan.on_gpu && plan.is_level && is_aijsptc(result) && !is_guest(result))
+    PetscCall(spare_upload(result, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -293,7 +294,9 @@ PetscErrorCode symbolic_sparse_product(Mat C, const std::function<PetscErrorCode
 
   PetscFunctionBegin;
   PetscCall(keep<SparsePlan>(object(C), plan_name, nullptr));
-  if (petsc_is_multiplying || PlainScope::is_open() || !call.has_sparse_factors())
+  // Of a guest's products, only those of gamg's levels are ours.
+  const auto is_served = [](Mat A) { return can_be_factor(A) && !is_guest(A); };
+  if (petsc_is_multiplying || PlainScope::is_open() || !call.has_only(is_served))
     PetscFunctionReturn(with_value(petsc_is_multiplying, true, by_petsc));
   const auto run = [&] {
     PetscFunctionBegin;

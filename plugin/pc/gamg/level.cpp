@@ -54,6 +54,8 @@ class LevelMaker {
   void gather_onto_fewer_ranks();
   PetscErrorCode make_matrix(const RankRows& rows, const std::optional<HostRows>& on_host,
                              int row_block, Mat* made) const;
+  PetscErrorCode make_guest(const RankRows& rows, const HostRows& on_host, int row_block,
+                            Mat* made) const;
   PetscErrorCode pass_on_near_null_space() const;
 
   PC pc_;
@@ -138,13 +140,37 @@ void LevelMaker::gather_onto_fewer_ranks() {
 PetscErrorCode LevelMaker::make_matrix(const RankRows& rows, const std::optional<HostRows>& on_host,
                                        int row_block, Mat* made) const {
   PetscFunctionBegin;
+  if (on_host && descent_.on_gpu) PetscCall(PetscLogGpuToCpu(on_host->bytes()));
+  if (on_host && is_guest(descent_.finest))
+    PetscFunctionReturn(make_guest(rows, *on_host, row_block, made));
   PetscCall(create_level_matrix(
       descent_.finest,
       {static_cast<PetscInt>(rows.rows.own()), static_cast<PetscInt>(rows.columns.own())},
       {row_block, modes()}, made));
-  if (on_host && descent_.on_gpu) PetscCall(PetscLogGpuToCpu(on_host->bytes()));
   PetscCall(on_host ? fill_matrix(*made, *on_host) : make_resident(*made, rows));
   if (on_host && descent_.on_gpu) PetscCall(spare_upload(*made, rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// PETSc multiplies a guest only with matrices of its own type, so its levels have that type.
+PetscErrorCode LevelMaker::make_guest(const RankRows& rows, const HostRows& on_host, int row_block,
+                                      Mat* made) const {
+  const auto m = static_cast<PetscInt>(rows.rows.own());
+  const auto n = static_cast<PetscInt>(rows.columns.own());
+  OperatorPtr fine;
+
+  PetscFunctionBegin;
+  {
+    const PlainScope plain;
+    PetscCall(MatCreate(PetscObjectComm(object(A_)), made));
+    PetscCall(MatSetSizes(*made, m, n, m, n));
+    PetscCall(MatSetBlockSizes(*made, row_block, modes()));
+    PetscCall(MatSetType(*made, MATSEQAIJ));
+    PetscCall(fill_matrix(*made, on_host));
+    PetscCall(MatConvert(*made, object(A_)->type_name, MAT_INPLACE_MATRIX, made));
+  }
+  PetscCall(get_operator(A_, &fine));
+  PetscCall(adopt(*made, fine->options(), Past::none));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

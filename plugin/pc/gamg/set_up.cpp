@@ -179,6 +179,8 @@ PetscErrorCode why_petsc_sets_up(PC pc, bool is_asked_for, bool on_gpu, std::opt
   PetscFunctionBegin;
   if (!sparse_products_are_served) {
     *obstacle = "sptc coarsens matrices of doubles only";
+  } else if (is_guest(A) && is_aijsptc(A) && !can_be_factor(A)) {
+    *obstacle = "its matrix is a guest on several ranks";
   } else if (!is_stencilsptc(A) && (!is_aijsptc(A) || !can_be_factor(A))) {
     *obstacle = "its matrix is neither aijsptc nor stencilsptc";
   } else if (solvers_option() == SolversOption::never && !is_asked_for) {
@@ -210,7 +212,8 @@ PetscErrorCode begin_descent(Mat A, bool on_gpu, FactorRows& arriving, Descent* 
   PetscFunctionBegin;
   PetscCall(become_aij(A, "algebraic multigrid"));
   PetscCall(get_operator(A, &op));
-  *descent = {on_gpu, on_gpu && !family_of(A)->is_parallel && op->options().allow_fusing(),
+  *descent = {on_gpu,
+              on_gpu && !family_of(A)->is_parallel && !is_guest(A) && op->options().allow_fusing(),
               A->rmap->size, start_shuffle(A, A->rmap->n), A};
   PetscCall(arriving.fetch(A, on_gpu));
   // The pool's start is slow, and hides behind the upload.

@@ -68,6 +68,38 @@ TEST_P(Guests, HaveTheirCycleFused) {
               testing::HasSubstr("the cycle is fused, on the GPU"));
 }
 
+TEST_P(Guests, GetGamgsOwnLevelsFromSptcInTheirOwnType) {
+  const Matrix matrix = laplacian(40, 40);
+  std::array<std::vector<PetscInt>, 2> iterations;
+  for (const bool by_sptc : {false, true}) {
+    const ScopedOptions options(
+        std::string("-ksp_type cg -ksp_rtol 1e-11 -pc_type gamg -mg_levels_pc_type jacobi") +
+        (by_sptc ? " -sptc_all" : ""));
+    const OwnedMat A = make_mat(GetParam(), matrix);
+    const OwnedVec x = right_vec(A, {});
+    const int coarsenings = count_of_event("SptcCoarsen");
+    Owned<KSP, KSPDestroy> solver;
+    OK(KSPCreate(PETSC_COMM_WORLD, solver.out()));
+    OK(KSPSetOperators(solver, A, A));
+    OK(KSPSetFromOptions(solver));
+    for (const double shift : {0.31, 0.3}) {
+      OK(MatShift(A, shift));
+      OK(KSPSolve(solver, left_vec(A, product(A, Vector(1600, 1))), x));
+      EXPECT_THAT(gathered(x), testing::Each(testing::DoubleNear(1, 1e-8)));
+      OK(KSPGetIterationNumber(solver, &iterations.at(by_sptc ? 1 : 0).emplace_back()));
+    }
+    EXPECT_EQ(count_of_event("SptcCoarsen") > coarsenings, by_sptc && ranks() == 1);
+    PC pc = nullptr;
+    Mat P = nullptr;
+    MatType type = nullptr;
+    OK(KSPGetPC(solver, &pc));
+    OK(PCMGGetInterpolation(pc, 1, &P));
+    OK(MatGetType(P, &type));
+    EXPECT_THAT(type, testing::EndsWith(GetParam()));
+  }
+  EXPECT_EQ(iterations[1], iterations[0]);
+}
+
 INSTANTIATE_TEST_SUITE_P(Types, Guests, testing::Values(MATAIJCUSPARSE, MATAIJKOKKOS));
 
 }  // namespace
