@@ -16,11 +16,13 @@ void time_sptc(const AnyProblem& p, Result& result, const Checksum& checksum) {
   const auto product_with = [&p](sptc::SpmvHandle& handle) {
     sptc::spmv(&handle, "N", 1, p.A, p.x, 0, p.y);
   };
-  // `auto` sets up only once the matrix has been used a few times.
+  // `auto` sets up only once the matrix has been used a few times, and reviews that after many.
   const auto set_up = [&](sptc::SpmvHandle& handle) {
     do {
       product_with(handle);
     } while (sptc::detail::state_of(&handle).latest().stale());
+    sptc::detail::state_of(&handle).latest().skip_to_review();
+    product_with(handle);
   };
   {
     // The first set-up in a process also loads the kernels.

@@ -79,13 +79,27 @@ PetscErrorCode build(Mat A, Operator& op, detail::Plan& plan, const detail::Prob
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode prepare(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
-                       const detail::Vectors& several = {}) {
+PetscErrorCode review(Mat A, Operator& op, detail::Plan& plan) {
+  detail::ArrivingCsr csr;
+  std::string failure;
+
+  PetscFunctionBegin;
+  plan.forgo_review();
+  PetscCall(fetch_csr(A, op, true, &csr, &failure));
+  const PetscErrorCode status = guarded([&] {
+    if (failure.empty()) plan.review(space_of(true), csr);
+  });
+  op.gpu_copy.settle();
+  op.release_unused_copy();
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode set_up(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
+                      const detail::Vectors& several) {
   detail::Problem problem;
 
   PetscFunctionBegin;
-  if (plan.holds_format()) PetscCall(op.observe_closely(A));
-  if (!plan.stale()) PetscFunctionReturn(PETSC_SUCCESS);
   if (uses_gpu_at_any_size()) urgency = Urgency::at_any_size;
   PetscCall(describe_problem(A, several, &problem));
   std::string obstacle = why_no_format(A, plan.options().method, problem, urgency);
@@ -100,6 +114,18 @@ PetscErrorCode prepare(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
   }
   if (!plan.holds_format()) PetscCall(op.observe_closely(A));
   PetscCall(during(Event::set_up, [&] { return build(A, op, plan, problem); }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode prepare(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
+                       const detail::Vectors& several = {}) {
+  PetscFunctionBegin;
+  if (plan.holds_format()) PetscCall(op.observe_closely(A));
+  if (plan.stale()) PetscCall(set_up(A, op, plan, urgency, several));
+  // A solver fuses its own work into the products of the first format, which gains more.
+  if (current_solve() != 0) plan.forgo_review();
+  if (plan.is_due_for_review())
+    PetscCall(during(Event::set_up, [&] { return review(A, op, plan); }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -188,7 +214,10 @@ PetscErrorCode prepare_for_several(Mat block, Operator& op, detail::Plan& plan,
 }
 
 PetscErrorCode prepare_for_cycle(Mat block, Operator& op) {
-  return prepare(block, op, op.plan(block, false), Urgency::at_any_size);
+  detail::Plan& plan = op.plan(block, false);
+  const PetscErrorCode status = prepare(block, op, plan, Urgency::at_any_size);
+  plan.forgo_review();
+  return status;
 }
 
 PetscErrorCode prepare_for_report(Mat block, Operator& op) {

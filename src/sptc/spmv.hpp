@@ -104,6 +104,8 @@ void spmv(const Exec& exec, SpmvHandle* handle, const char mode[], const Alpha& 
     }
   }
   if constexpr (wrong_types == nullptr) {
+    if (slot.plan.is_due_for_review())
+      slot.plan.review(exec, detail::ArrivingCsr{detail::csr_of(A)});
     if (slot.plan.apply(exec, {Scalar(alpha), x.data(), Scalar(beta), y.data(), y.data(), vectors}))
       return;
   }

@@ -59,6 +59,7 @@ class HandleState {
   /// Each kind of call has a slot of its own, so as to displace no other's format.
   Slot& select(bool transposed, bool served, const Vectors& vectors = {});
   const Plan& latest() const { return slots_[latest_].plan; }
+  Plan& latest() { return slots_[latest_].plan; }
 
  private:
   MatrixKey key_;

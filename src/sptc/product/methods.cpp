@@ -105,6 +105,21 @@ std::unique_ptr<Format> build_chosen(Method requested, Request request, const Pr
   return format;
 }
 
+std::unique_ptr<Format> build_reviewed(Request request, const Problem& problem, const Survey& built,
+                                       Choice& choice) {
+  std::unique_ptr<Format> format;
+  const auto survey = [&](Method method) {
+    format = survey_of(method, request);
+    return format->survey();
+  };
+  const std::optional<Choice> better = review(problem, built, survey);
+  if (!better) return nullptr;
+  request.shared.reset();
+  format->build(request.space);
+  choice = *better;
+  return format;
+}
+
 std::unique_ptr<Format> tune(Request request, const Problem& problem, const CsrProduct& csr_product,
                              Choice& choice) {
   const Space& space = request.space;

@@ -14,6 +14,10 @@ std::unique_ptr<Format> survey_of(Method method, Request& request);
 std::unique_ptr<Format> build_chosen(Method requested, Request request, const Problem& problem,
                                      Choice& choice);
 
+/// The format that a review puts in the place of one that is built; null if that stays.
+std::unique_ptr<Format> build_reviewed(Request request, const Problem& problem, const Survey& built,
+                                       Choice& choice);
+
 /// Builds each format that applies, one at a time, and keeps the fastest; null if that is `csr`.
 std::unique_ptr<Format> tune(Request request, const Problem& problem, const CsrProduct& csr_product,
                              Choice& choice);

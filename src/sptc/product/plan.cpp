@@ -8,6 +8,14 @@
 #include <sptc/product/placement.hpp>
 
 namespace sptc::detail {
+namespace {
+
+std::string first_line_of(const std::exception& error) {
+  const std::string cause = error.what();
+  return cause.substr(0, cause.find('\n'));
+}
+
+}  // namespace
 
 void Plan::pattern_changed() {
   format_.reset();
@@ -86,11 +94,8 @@ void Plan::analyse(const Space& space, const ArrivingCsr& arriving, const CsrPro
   const Device device = std::visit([](const auto& exec) { return device_of(exec); }, space);
   problem_ = problem_of(matrix, transposed_, device, vectors);
   report_.device = device_ = device.name;
-  Request request{space, matrix, transposed_, resolve(options_.precision, problem_.scalar_bytes),
-                  is_forced(options_.method)};
-  request.vectors = vectors;
-  request.reorder = options_.reorder;
-  request.values_arrive = arriving.values;
+  const Request request = request_for(space, arriving);
+  review_at_ = 0;
   attempt([&] {
     arriving.await_pattern();
     auto format = options_.method == Method::tune
@@ -98,7 +103,39 @@ void Plan::analyse(const Space& space, const ArrivingCsr& arriving, const CsrPro
                       : build_chosen(options_.method, request, problem_, choice_);
     if (!format) return decline(problem_, device.name, choice_.reason);
     format_ = std::move(format);
+    if (options_.method != Method::automatic || vectors.count > 0) return;
+    const int wait = products_before_review(problem_, format_->survey());
+    if (wait > 0) review_at_ = missed_ + wait;
   });
+}
+
+void Plan::review(const Space& space, const ArrivingCsr& matrix) {
+  const Region region("sptc::spmv::setup");
+  wait_for(space);
+  const Kokkos::Timer timer;
+  review_at_ = 0;
+  try {
+    matrix.await_pattern();
+    if (auto format =
+            build_reviewed(request_for(space, matrix), problem_, format_->survey(), choice_)) {
+      format_ = std::move(format);
+      ++report_.analyses;
+    }
+  } catch (const std::exception& error) {
+    choice_.reason += "; no other format could be built beside it: " + first_line_of(error);
+  }
+  describe_format();
+  wait_for(space);
+  report_.setup_seconds += timer.seconds();
+}
+
+Request Plan::request_for(const Space& space, const ArrivingCsr& arriving) const {
+  Request request{space, arriving.matrix, transposed_,
+                  resolve(options_.precision, problem_.scalar_bytes), is_forced(options_.method)};
+  request.vectors = problem_.vectors;
+  request.reorder = options_.reorder;
+  request.values_arrive = arriving.values;
+  return request;
 }
 
 void Plan::attempt(const std::function<void()>& step) {
@@ -107,13 +144,12 @@ void Plan::attempt(const std::function<void()>& step) {
   } catch (const std::invalid_argument&) {
     throw;
   } catch (const std::exception& error) {
-    const std::string cause = error.what();
     // Kokkos has no exception type for exhausted memory that is the same in all versions.
-    const bool out_of_memory = cause.find("alloc") != std::string::npos;
+    const bool out_of_memory = std::string_view(error.what()).find("alloc") != std::string::npos;
     if (is_forced(options_.method) && !out_of_memory) throw;
     decline(problem_, report_.device,
             std::string(is_forced(options_.method) ? name(options_.method) : "another format") +
-                " could not be built: " + cause.substr(0, cause.find('\n')));
+                " could not be built: " + first_line_of(error));
   }
 }
 

@@ -36,6 +36,15 @@ class Plan {
   void prepare(const Space& space, const ArrivingCsr& matrix, const CsrProduct& csr_product,
                const Vectors& vectors = {});
 
+  /// Whether `auto` has done enough products to repay a look at dearer formats.
+  bool is_due_for_review() const { return has_format() && review_at_ > 0 && missed_ >= review_at_; }
+  /// Keeps its format unless a faster one can be built beside it. It then waits for the space.
+  void review(const Space& space, const ArrivingCsr& matrix);
+  /// For a format that a solver builds on: until the pattern changes, there is no review.
+  void forgo_review() { review_at_ = 0; }
+  /// For a benchmark: as if enough products had been done for any review.
+  void skip_to_review() { missed_ = std::max(missed_, review_at_); }
+
   /// Settles for `csr` until the pattern changes, because sptc's kernels cannot serve the caller.
   void decline(const Problem& problem, const std::string& device, const std::string& reason);
 
@@ -62,6 +71,7 @@ class Plan {
 
   void analyse(const Space& space, const ArrivingCsr& arriving, const CsrProduct& csr_product,
                const Vectors& vectors);
+  Request request_for(const Space& space, const ArrivingCsr& arriving) const;
   /// Runs a step that allocates. If it throws, `auto` and `tune` settle for `csr`, and a
   /// forced method does so if memory ran out.
   void attempt(const std::function<void()>& step);
@@ -84,6 +94,8 @@ class Plan {
   /// Products with this pattern that would have gained from a format, after its refreshes.
   std::int64_t missed_ = 0;
   std::int64_t uses_of_pattern_ = 0;
+  /// The value of `missed_` at which the choice is reviewed; zero for never.
+  std::int64_t review_at_ = 0;
 };
 
 }  // namespace sptc::detail

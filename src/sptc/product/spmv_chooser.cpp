@@ -102,4 +102,22 @@ int products_before_setup(const Problem& problem) {
   return 10 + (problem.gpu ? static_cast<int>(20'000'000 / (problem.entries + 500'000)) : 0);
 }
 
+int products_before_review(const Problem& problem, const Survey& built) {
+  // `strips` sorts rows by their length, but needs a large matrix to make up for its own overhead.
+  const bool may_gain = problem.gpu && !has_slow_fp64(problem.capability) &&
+                        problem.entries >= 10'000'000 && built.steps_per_entry >= 1.5 &&
+                        built.value_bytes == 8;
+  return may_gain ? 1000 : 0;
+}
+
+std::optional<Choice> review(const Problem& problem, const Survey& built,
+                             const std::function<Survey(Method)>& survey) {
+  // `sliced` has a kernel with more warps for short rows, which hides most of their steps.
+  const double allowance = problem.entries < 6 * problem.rows ? 1 : 1.055;
+  if (static_cast<double>(survey(Method::strips).product_bytes) >
+      allowance * static_cast<double>(built.product_bytes))
+    return std::nullopt;
+  return Choice{Method::strips, "rows of uneven length would leave many lanes of sliced idle"};
+}
+
 }  // namespace sptc::detail

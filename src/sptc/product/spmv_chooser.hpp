@@ -47,4 +47,12 @@ constexpr int products_to_repay_refresh = 6;
 /// How many further products `auto` leaves to `csr` before it sets a format up.
 int products_before_setup(const Problem& problem);
 
+/// A format that is dear to set up, for what it gains, waits for a *review* of the choice. This is
+/// the number of products that would repay one; zero if no format could gain on the one built.
+int products_before_review(const Problem& problem, const Survey& built);
+
+/// Nothing if the format that is built stays.
+std::optional<Choice> review(const Problem& problem, const Survey& built,
+                             const std::function<Survey(Method)>& survey);
+
 }  // namespace sptc::detail

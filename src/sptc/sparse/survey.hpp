@@ -22,6 +22,9 @@ struct Survey {
   bool applies = false;
   std::int64_t product_bytes = 0;  ///< matrix data read by one product
   int value_bytes = 0;             ///< of a stored value; 0 if there are none
+  /// Once `sliced` is built: the steps that its lanes spend for each entry, idle or at the ends of
+  /// slices too. Zero if it waits for x instead.
+  double steps_per_entry = 0;
 };
 
 }  // namespace sptc::detail

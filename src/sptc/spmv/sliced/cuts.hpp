@@ -11,10 +11,10 @@ struct Limits {
 };
 
 /// Calls `emit(first node, lane bits, blocks)` for each slice. One of a single node may have more
-/// blocks than the limit, and is then to be cut into pieces.
+/// blocks than the limit, and is then to be cut into pieces. Returns their cost, in steps.
 template <class Emit>
-SPTC_HOST_DEVICE void cut_window(const Rows& rows, std::int64_t window, const Limits& limits,
-                                 const Emit& emit) {
+SPTC_HOST_DEVICE int cut_window(const Rows& rows, std::int64_t window, const Limits& limits,
+                                const Emit& emit) {
   // What a slice costs besides its steps, in steps.
   constexpr int overhead = 4;
   constexpr int too_long = 1 << 20;
@@ -43,6 +43,7 @@ SPTC_HOST_DEVICE void cut_window(const Rows& rows, std::int64_t window, const Li
     // Where short rows are left out, the product only adds to y.
     if (blocks > 0 || rows.shortest == 0) emit(first, bits, blocks);
   }
+  return cost[1];
 }
 
 }  // namespace sptc::detail::sliced

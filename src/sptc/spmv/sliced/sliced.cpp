@@ -56,7 +56,10 @@ class SlicedFormat final : public Format {
       : source_(Source<Exec>::of(request)), rows_(in_blocks(exec)), slices_(exec, source_, rows_) {}
 
   Survey survey() const override {
-    return {true, slices_.product_bytes(), slices_.narrowing().bytes};
+    const std::int64_t steps = slices_.hot_columns() > 0 ? 0 : lanes * slices_.steps();
+    return {true, slices_.product_bytes(), slices_.narrowing().bytes,
+            static_cast<double>(steps) /
+                static_cast<double>(larger<std::int64_t>(rows_.pattern.entries, 1))};
   }
 
   void build(const Space& space) override {

@@ -49,15 +49,15 @@ struct PlaceSlices {
   Limits limits;
   Buffer<std::int64_t, Exec> starts;
   Arrays a;
-  unsigned* long_count;
+  unsigned* tally;  ///< of long nodes, and of steps
 
   KOKKOS_FUNCTION void operator()(std::int64_t window) const {
     std::int64_t first = starts(window) >> slice_bits;
     auto number = static_cast<std::uint32_t>(starts(window) & slice_mask);
-    cut_window(rows, window, limits, [&](std::int64_t node, int bits, std::int64_t blocks) {
+    const auto place = [&](std::int64_t node, int bits, std::int64_t blocks) {
       const auto pieces =
           static_cast<std::uint32_t>(divide_up<std::int64_t>(blocks, a.piece_blocks));
-      if (pieces > 1) a.long_nodes[Kokkos::atomic_fetch_add(long_count, 1U)] = {number, pieces};
+      if (pieces > 1) a.long_nodes[Kokkos::atomic_fetch_add(tally, 1U)] = {number, pieces};
       for (std::uint32_t piece = 0; piece < larger(pieces, 1U); ++piece) {
         Slice slice{};
         slice.first = first;
@@ -71,7 +71,8 @@ struct PlaceSlices {
         first += slice.count;
         blocks -= slice.count;
       }
-    });
+    };
+    Kokkos::atomic_add(tally + 1, static_cast<unsigned>(cut_window(rows, window, limits, place)));
   }
 };
 
@@ -204,7 +205,9 @@ void Slices<Exec>::build(const Exec& exec, const ColumnTable& table) {
     write_columns(exec);
   }
   write(source_->executor(exec), arrays_, rows_, Part::values);
-  arrays_.long_count = source_->read_tally(exec)[0];
+  const Tally tally = source_->read_tally(exec);
+  arrays_.long_count = tally[0];
+  steps_ = tally[1];
   starts_ = {};
 }
 

@@ -30,6 +30,8 @@ class Slices {
   std::int64_t bytes() const { return memory_.bytes() + bytes_of(highs_) + bytes_of(hot_); }
   std::int64_t hot_columns() const { return arrays_.hot_count; }
   std::int64_t blocks() const { return blocks_; }
+  /// Of all its warps, once it is built.
+  std::int64_t steps() const { return steps_; }
   const Narrowing& narrowing() const { return narrowing_; }
 
  private:
@@ -45,6 +47,7 @@ class Slices {
   Starts<Exec> starts_;
   std::int64_t blocks_;
   std::int64_t wide_blocks_ = 0;
+  std::int64_t steps_ = 0;
   Arrays arrays_;
   Arena<Exec> memory_;
   Buffer<std::uint16_t, Exec> highs_;

@@ -7,6 +7,8 @@
 //
 //   high halves of the column offsets, if wide | row offsets, if listed or wide | low halves |
 //   values, row by row
+//
+// The value of padding is +0, and that of a stored zero -0.
 #pragma once
 
 #include <sptc/mma/shapes.hpp>

@@ -4,6 +4,7 @@
 #include <sptc/core/scaling.hpp>
 #include <sptc/spmv/strips/loads.hpp>
 #include <sptc/spmv/strips/sums.hpp>
+#include <sptc/spmv/strips/unpadded.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
 
@@ -74,6 +75,10 @@ class StripsKernel {
         with_count<full>(step.slots(), [&](auto slots) {
           output = last_step<decltype(slots)::value, false>(step, first + i, tile);
         });
+      }
+      if constexpr (!scaled) {
+        if (warp::ballot(output.sum - output.sum != 0) != 0)
+          output.sum = sum_without_padding(in_, first + i);
       }
       write(step.kind(), warp::shuffle(seen.row_base, i), output);
     }

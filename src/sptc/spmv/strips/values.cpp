@@ -87,7 +87,8 @@ std::int64_t store_values(const Exec& exec, ValueArray values, const Matrix<Exec
           unsigned char* to = m.record(step) + values_at(step.slots(), row, sizeof(Element));
           for (int slot = 0; slot < step.slots(); ++slot) {
             const std::int64_t source = m.sources.array()[m.source_at(number, row, slot, lane)];
-            const double value = source < 0 ? 0 : values[source];
+            double value = source < 0 ? 0 : values[source];
+            if (source >= 0 && value == 0) value = -0.0;
             const Element element = Input::narrow(static_cast<typename Input::Sum>(value * factor));
             if (value != 0 && Input::widen(element) == 0) ++underflows;
             *reinterpret_cast<Element*>(
