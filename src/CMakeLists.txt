@@ -154,6 +154,7 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/spmm/tiles/tiles.cpp
   sptc/spmm/windows/condensing.cpp
   sptc/spmm/windows/reorder.cpp
+  sptc/spmm/windows/row_graph.cpp
   sptc/spmm/windows/values.cpp
   sptc/spmm/windows/window_format.cpp
   sptc/spmv.cpp

@@ -34,6 +34,7 @@ add_executable(sptc-library-tests
   spmm/accuracy_test.cpp
   product/spmm_chooser_test.cpp
   spmm/formats_test.cpp
+  spmm/reorder_test.cpp
   spmm/several.cpp
   spmv/accuracy_test.cpp
   product/spmv_chooser_test.cpp

@@ -1,169 +1,199 @@
-// Clusters of rows double in size, round after round. A cluster's MinHash signature estimates its
-// Jaccard similarity to another; sorting by single hashes finds the likely partners; and pairs are
-// taken in falling similarity, by letting each cluster point at its best until two agree.
+// Clusters of rows are paired along their heaviest edges, level after level, until no edge is left.
+// Then the levels are undone, and each cluster goes to that end of its parent to which its
+// neighbours pull it. So any stretch of the order, of any length, is compact.
 #include <sptc/spmm/windows/reorder.hpp>
 
+#include <sptc/spmm/windows/row_graph.hpp>
+
 namespace sptc::detail::spmm {
+namespace reordering {
 
-constexpr int hashes = 64;
-/// Each gives a cluster two candidates.
-constexpr int sorts = 12;
-constexpr int handshakes = 8;
-/// Four make windows, and seven more make runs of 128.
-constexpr int rounds = 11;
+constexpr int most_levels = 40;
+constexpr int handshakes = 3;
 
-KOKKOS_INLINE_FUNCTION std::uint32_t scramble(std::uint64_t number, int seed) {
-  std::uint64_t bits = (number * hashes + seed + 1) * 0x9E3779B97F4A7C15U;
-  bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93U;
-  return static_cast<std::uint32_t>(bits >> 32);
+/// Few threads get as far as the atomic, even at a hub.
+KOKKOS_INLINE_FUNCTION void raise_best(unsigned long long* best, unsigned long long edge) {
+  if (edge > peek(best)) Kokkos::atomic_fetch_max(best, edge);
 }
 
-template <class Exec>
-struct Clusters {
+/// For each cluster without a partner, its best edge: a rank above the number of the other end, or
+/// 0. That end must have a partner, or must have none.
+Pooled<unsigned long long> best_edges(const Space& space, const RowGraph& graph,
+                                      const std::uint32_t* partners, bool to_paired) {
+  auto edges = filled(space, graph.sizes.size(), 0ULL);
+  unsigned long long* best = edges.data();
+  const unsigned* sizes = graph.sizes.data();
+  for_each_edge(
+      space, "sptc::reorder::best", graph,
+      KOKKOS_LAMBDA(std::uint32_t a, std::uint32_t b, unsigned weight) {
+        const bool a_free = partners[a] == a;
+        const bool b_free = partners[b] == b;
+        if (to_paired ? a_free == b_free : !a_free || !b_free) return;
+        const float for_each_row = static_cast<float>(weight) / (sizes[a] + sizes[b]);
+        // Ties go to numbers that share their high bits, which cuts a grid into boxes.
+        const std::uint32_t apart =
+            (bit_cast<std::uint32_t>(static_cast<float>(a ^ b)) >> 23) - 127;
+        const unsigned long long rank = bit_cast<std::uint32_t>(for_each_row) >> 17 << 18 |
+                                        (31 - apart) << 13 |
+                                        scramble(std::uint64_t{a} << 32 | b) >> 19;
+        if (a_free) raise_best(best + a, rank << 32 | b);
+        if (b_free) raise_best(best + b, rank << 32 | a);
+      });
+  return edges;
+}
+
+struct Parents {
+  Pooled<std::uint32_t> of;
   std::int64_t count;
-  std::int64_t size;  ///< of each; rows that are left over stay at the end
-  Buffer<std::int32_t, Exec> order;
-  Buffer<std::uint32_t, Exec> signatures;
+};
 
-  KOKKOS_FUNCTION int agreement(std::int64_t a, std::int64_t b) const {
-    int same = 0;
-    for (int h = 0; h < hashes; ++h)
-      same += signatures(a * hashes + h) == signatures(b * hashes + h) ? 1 : 0;
-    return same;
+/// Two clusters pair up if each is the other's best. Those that are left over join a pair.
+Parents find_parents(const Space& space, const RowGraph& graph) {
+  const std::int64_t count = graph.sizes.size();
+  const Pooled<std::uint32_t> pairs = counting(space, count);
+  std::uint32_t* partners = pairs.data();
+  for (int turn = 0; turn < handshakes; ++turn) {
+    const auto edges = best_edges(space, graph, partners, false);
+    const unsigned long long* best = edges.data();
+    for_each(
+        space, "sptc::reorder::agree", count, KOKKOS_LAMBDA(std::int64_t i) {
+          const auto other = static_cast<std::uint32_t>(best[i]);
+          if (best[i] != 0 && static_cast<std::uint32_t>(best[other]) == i) partners[i] = other;
+        });
   }
-};
-
-struct Candidate {
-  std::int32_t cluster;
-  /// The same from both sides; 0 if there is none. Ties go to clusters that are close in number.
-  std::uint32_t rank;
-};
-
-template <class Exec>
-Clusters<Exec> single_rows(const Exec& exec, const Pattern& a) {
-  Clusters<Exec> rows{
-      a.rows, 1, uninitialized<std::int32_t>(exec, "sptc::reorder::order", a.rows),
-      uninitialized<std::uint32_t>(exec, "sptc::reorder::signatures", a.rows * hashes)};
+  const auto edges = best_edges(space, graph, partners, true);
+  const unsigned long long* joins = edges.data();
+  const Offsets leaders = offsets_of(
+      space, "sptc::reorder::leaders", count,
+      KOKKOS_LAMBDA(std::int64_t i) { return joins[i] == 0 && partners[i] >= i ? 1 : 0; });
+  Parents parents{{space, count}, leaders.total};
+  const std::int64_t* before = leaders.at.data();
+  std::uint32_t* parent = parents.of.data();
   for_each(
-      exec, "sptc::reorder::signatures", a.rows * hashes, KOKKOS_LAMBDA(std::int64_t i) {
-        const std::int64_t row = i / hashes;
-        std::uint32_t least = UINT32_MAX;
-        for (std::int64_t e = a.offsets[row]; e < a.offsets[row + 1]; ++e)
-          least = smaller(least, scramble(a.indices[e], static_cast<int>(i % hashes)));
-        rows.signatures(i) = least;
-        if (i % hashes == 0) rows.order(row) = static_cast<std::int32_t>(row);
+      space, "sptc::reorder::parents", count, KOKKOS_LAMBDA(std::int64_t i) {
+        const auto member = static_cast<std::uint32_t>(joins[i] != 0 ? joins[i] : i);
+        parent[i] = static_cast<std::uint32_t>(before[smaller(member, partners[member])]);
+      });
+  return parents;
+}
+
+/// From the parents in their order to their children in theirs.
+Pooled<std::uint32_t> order_children(const Space& space, const RowGraph& graph,
+                                     const Parents& parents,
+                                     const Pooled<std::uint32_t>& parents_order) {
+  // An edge pulls by the inverse square of its length in parents, and not at all beyond this.
+  constexpr std::uint32_t reach = 8;
+  constexpr std::uint32_t strongest = reach * reach;
+  const std::int64_t count = graph.sizes.size();
+  const Pooled<std::uint32_t> places(space, parents.count);
+  std::uint32_t* place = places.data();
+  const std::uint32_t* parent_at = parents_order.data();
+  for_each(
+      space, "sptc::reorder::places", parents.count,
+      KOKKOS_LAMBDA(std::int64_t i) { place[parent_at[i]] = static_cast<std::uint32_t>(i); });
+  // For each child: to the front, and to the back.
+  const auto pulls = filled<unsigned long long>(space, 2 * count, strongest);
+  unsigned long long* pull = pulls.data();
+  const std::uint32_t* parent = parents.of.data();
+  for_each_edge(
+      space, "sptc::reorder::pulls", graph,
+      KOKKOS_LAMBDA(std::uint32_t a, std::uint32_t b, unsigned weight) {
+        const std::uint32_t from = place[parent[a]];
+        const std::uint32_t to = place[parent[b]];
+        const std::uint32_t length = larger(from, to) - smaller(from, to);
+        if (length == 0 || length > reach) return;
+        const unsigned long long force = std::uint64_t{weight} * (strongest / (length * length));
+        Kokkos::atomic_fetch_add(pull + 2 * std::int64_t{a} + (to > from ? 1 : 0), force);
+        Kokkos::atomic_fetch_add(pull + 2 * std::int64_t{b} + (to > from ? 0 : 1), force);
+      });
+  const int bits = smaller(5, __builtin_clz(static_cast<std::uint32_t>(parents.count)));
+  Pooled<std::uint32_t> keys(space, count);
+  std::uint32_t* key = keys.data();
+  for_each(
+      space, "sptc::reorder::keys", count, KOKKOS_LAMBDA(std::int64_t i) {
+        const std::uint64_t share = (pull[2 * i + 1] << bits) / (pull[2 * i] + pull[2 * i + 1]);
+        key[i] = place[parent[i]] << bits | static_cast<std::uint32_t>(share);
+      });
+  Pooled<std::uint32_t> order = counting(space, count);
+  sort_by_key(space, keys, order, static_cast<std::uint32_t>((parents.count << bits) - 1));
+  return order;
+}
+
+/// The graph's clusters, in order.
+Pooled<std::uint32_t> order_clusters(const Space& space, const RowGraph& graph) {
+  std::vector<RowGraph> graphs{graph};
+  std::vector<Parents> parents;
+  while (graphs.back().edges > 0 && parents.size() < most_levels) {
+    parents.push_back(find_parents(space, graphs.back()));
+    graphs.push_back(contract(space, graphs.back(), parents.back().of, parents.back().count));
+  }
+  Pooled<std::uint32_t> order = counting(space, graphs.back().sizes.size());
+  for (; !parents.empty(); parents.pop_back()) {
+    graphs.pop_back();
+    order = order_children(space, graphs.back(), parents.back(), order);
+  }
+  return order;
+}
+
+Pooled<std::uint32_t> order_rows(const Space& space, const Pattern& a) {
+  const Pooled<std::uint32_t> first_rows = runs_of_equal_rows(space, a);
+  const RowGraph graph = graph_of_runs(space, a, first_rows);
+  const Pooled<std::uint32_t> runs = order_clusters(space, graph);
+  const std::uint32_t* run_at = runs.data();
+  const std::uint32_t* first_row = first_rows.data();
+  const unsigned* sizes = graph.sizes.data();
+  const std::int64_t count = runs.size();
+  const Offsets places = offsets_of(
+      space, "sptc::reorder::starts", count,
+      KOKKOS_LAMBDA(std::int64_t i) { return sizes[run_at[i]]; });
+  const std::int64_t* starts = places.at.data();
+  Pooled<std::uint32_t> rows(space, a.rows);
+  std::uint32_t* row_at = rows.data();
+  for_each(
+      space, "sptc::reorder::rows", a.rows, KOKKOS_LAMBDA(std::int64_t place) {
+        const std::int64_t i = item_at(starts, count, place);
+        row_at[place] = static_cast<std::uint32_t>(first_row[run_at[i]] + place - starts[i]);
       });
   return rows;
 }
 
-template <class Exec>
-Buffer<Candidate, Exec> find_candidates(const Exec& exec, const Clusters<Exec>& c, int round) {
-  auto candidates = zeros<Candidate>(exec, "sptc::reorder::candidates", c.count * 2 * sorts);
-  const auto keys = uninitialized<std::uint64_t>(exec, "sptc::reorder::keys", c.count);
-  for (int s = 0; s < sorts; ++s) {
-    const int h = (round * sorts + s) % (hashes - 1);
-    // Among those that agree in one hash, those that agree in the next come together.
-    for_each(
-        exec, "sptc::reorder::keys", c.count, KOKKOS_LAMBDA(std::int64_t i) {
-          const std::uint32_t first = scramble(c.signatures(i * hashes + h), 0);
-          const std::uint32_t second = scramble(c.signatures(i * hashes + h + 1), 0);
-          keys(i) = std::uint64_t{(first & ~0xFU) | second >> 28} << 32 | i;
-        });
-    sort_keys(exec, keys);
-    for_each(
-        exec, "sptc::reorder::candidates", c.count - 1, KOKKOS_LAMBDA(std::int64_t i) {
-          const auto a = static_cast<std::int32_t>(keys(i) & INT32_MAX);
-          const auto b = static_cast<std::int32_t>(keys(i + 1) & INT32_MAX);
-          const int same = keys(i) >> 36 == keys(i + 1) >> 36 ? c.agreement(a, b) : 0;
-          if (same == 0) return;
-          // Equal clusters form a chain, which alternate links pair off without a rest.
-          const bool twins = s == 0 && same == hashes &&
-                             (i - first_not_below(keys, c.count, keys(i) >> 32 << 32)) % 2 == 0;
-          const std::uint32_t closeness =
-              twins ? 255 : 254 - smaller(larger(a, b) - smaller(a, b), 254);
-          const std::uint32_t rank =
-              same << 24 | closeness << 16 | scramble(std::int64_t{a} + b, 1) >> 16;
-          candidates((std::int64_t{a} * sorts + s) * 2) = {b, rank};
-          candidates((std::int64_t{b} * sorts + s) * 2 + 1) = {a, rank};
-        });
-  }
-  exec.fence();
-  return candidates;
+/// The hubs of a graph share more columns with one another than with their neighbours. So in each
+/// stretch of the order, rows of several times the mean length come first, the longest foremost.
+void put_long_rows_first(const Space& space, const Pattern& a, Pooled<std::uint32_t>& rows) {
+  constexpr int stretch = 1 << 15;
+  constexpr int classes = 16;
+  const std::int64_t ordinary = 3 * a.entries / a.rows + 1;
+  const std::uint32_t* row_at = rows.data();
+  Pooled<std::uint32_t> keys(space, a.rows);
+  std::uint32_t* key = keys.data();
+  for_each(
+      space, "sptc::reorder::lengths", a.rows, KOKKOS_LAMBDA(std::int64_t place) {
+        const std::int64_t length = a.length(row_at[place]);
+        int doublings = 0;
+        while (doublings < classes - 1 && length > ordinary << doublings) ++doublings;
+        key[place] = static_cast<std::uint32_t>((place / stretch + 1) * classes - 1 - doublings);
+      });
+  sort_by_key(space, keys, rows, static_cast<std::uint32_t>((a.rows / stretch + 1) * classes));
 }
 
-/// Of an even count of clusters. Those that find no partner pair up in their order.
-template <class Exec>
-Buffer<std::int32_t, Exec> find_partners(const Exec& exec, const Clusters<Exec>& c, int round) {
-  const auto candidates = find_candidates(exec, c, round);
-  auto partners = uninitialized<std::int32_t>(exec, "sptc::reorder::partners", c.count);
-  const auto wishes = uninitialized<std::int32_t>(exec, "sptc::reorder::wishes", c.count);
-  Kokkos::deep_copy(exec, partners, -1);
-  for (int turn = 0; turn < handshakes; ++turn) {
-    for_each(
-        exec, "sptc::reorder::wish", c.count, KOKKOS_LAMBDA(std::int64_t i) {
-          Candidate best{-1, 0};
-          for (int k = 0; k < 2 * sorts && partners(i) < 0; ++k) {
-            const Candidate other = candidates(i * 2 * sorts + k);
-            if (other.rank > best.rank && partners(other.cluster) < 0) best = other;
-          }
-          wishes(i) = best.cluster;
-        });
-    for_each(
-        exec, "sptc::reorder::agree", c.count, KOKKOS_LAMBDA(std::int64_t i) {
-          if (wishes(i) >= 0 && wishes(wishes(i)) == i) partners(i) = wishes(i);
-        });
-  }
-  const Starts<Exec> alone(
-      exec, "sptc::reorder::alone", c.count,
-      KOKKOS_LAMBDA(std::int64_t i) { return partners(i) < 0 ? 1 : 0; });
+void write_order(const Space& space, const Pattern& a, std::int32_t* order) {
+  const PoolScope scope(space);
+  Pooled<std::uint32_t> rows = order_rows(space, a);
+  put_long_rows_first(space, a, rows);
+  const std::uint32_t* row_at = rows.data();
   for_each(
-      exec, "sptc::reorder::rest", c.count, KOKKOS_LAMBDA(std::int64_t i) {
-        if (partners(i) < 0)
-          partners(i) = static_cast<std::int32_t>(item_at(alone.at, c.count, alone.at(i) ^ 1));
-      });
-  exec.fence();
-  return partners;
+      space, "sptc::reorder::order", a.rows,
+      KOKKOS_LAMBDA(std::int64_t i) { order[i] = static_cast<std::int32_t>(row_at[i]); });
+  wait_for(space);
 }
 
-/// A pair takes the place of its first, which keeps what locality the matrix had.
-template <class Exec>
-Clusters<Exec> join_pairs(const Exec& exec, const Clusters<Exec>& c,
-                          const Buffer<std::int32_t, Exec>& partners) {
-  const Starts<Exec> before(
-      exec, "sptc::reorder::pairs", c.count,
-      KOKKOS_LAMBDA(std::int64_t i) { return partners(i) > i ? 1 : 0; });
-  Clusters<Exec> pairs{
-      c.count / 2, 2 * c.size,
-      uninitialized<std::int32_t>(exec, "sptc::reorder::order", c.order.size()),
-      uninitialized<std::uint32_t>(exec, "sptc::reorder::signatures", c.count / 2 * hashes)};
-  for_each(
-      exec, "sptc::reorder::order", c.order.size(), KOKKOS_LAMBDA(std::int64_t place) {
-        const std::int64_t i = place / c.size;
-        std::int64_t moved = i;
-        if (i < c.count)
-          moved = partners(i) > i ? 2 * before.at(i) : 2 * before.at(partners(i)) + 1;
-        pairs.order(moved * c.size + place % c.size) = c.order(place);
-      });
-  for_each(
-      exec, "sptc::reorder::unions", c.count * hashes, KOKKOS_LAMBDA(std::int64_t k) {
-        const std::int64_t other = partners(k / hashes);
-        if (other < k / hashes) return;
-        pairs.signatures(before.at(k / hashes) * hashes + k % hashes) =
-            smaller(c.signatures(k), c.signatures(other * hashes + k % hashes));
-      });
-  exec.fence();
-  return pairs;
-}
+}  // namespace reordering
 
 template <class Exec>
 Buffer<std::int32_t, Exec> similar_rows_together(const Exec& exec, const Pattern& pattern) {
-  Clusters<Exec> clusters = single_rows(exec, pattern);
-  for (int round = 0; round < rounds && clusters.count > 2; ++round) {
-    clusters.count -= clusters.count % 2;
-    clusters = join_pairs(exec, clusters, find_partners(exec, clusters, round));
-  }
-  exec.fence();
-  return clusters.order;
+  auto order = uninitialized<std::int32_t>(exec, "sptc::reorder::order", pattern.rows);
+  if (pattern.rows > 0) reordering::write_order(Space(exec), pattern, order.data());
+  return order;
 }
 
 #define SPTC_INSTANTIATE_REORDER(Exec) \

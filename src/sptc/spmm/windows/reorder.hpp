@@ -6,8 +6,9 @@
 
 namespace sptc::detail::spmm {
 
-/// The row at each place. Each 16 places share columns, so as to fill tiles; and so does each run
-/// of 128 such windows, which a GPU takes at one time. The same pattern gives the same order.
+/// The row at each place. A window's worth of places share columns, so as to fill tiles; and so do
+/// the thousands that a GPU takes at one time, so that x stays in L2. The same pattern gives the
+/// same order. Waits.
 template <class Exec>
 Buffer<std::int32_t, Exec> similar_rows_together(const Exec& exec, const Pattern& pattern);
 
