@@ -144,6 +144,7 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/spgemm/product.cpp
   sptc/spgemm/sorted_copy.cpp
   sptc/spgemm/triple_product.cpp
+  sptc/spmm/clustered/clustered.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp
   sptc/spmm/panels.cpp
@@ -177,6 +178,7 @@ sptc_add_kernels(sptc
   sptc/krylov/launch_chain.cpp
   sptc/spgemm/launch_numeric.cpp
   sptc/spgemm/launch_symbolic.cpp
+  sptc/spmm/clustered/launch_matching.cpp
   sptc/spmm/condensed/launch.cpp
   sptc/spmm/launch_pieces.cpp
   sptc/spmm/matched/launch.cpp
@@ -192,7 +194,7 @@ sptc_add_kernels(sptc
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
   sptc/sweeps/launch_pencils.cpp
-  HOPPER sptc/stencil/warpgroup/launch.cpp)
+  HOPPER sptc/spmm/clustered/launch.cpp sptc/stencil/warpgroup/launch.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>

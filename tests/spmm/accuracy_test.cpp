@@ -20,7 +20,10 @@ constexpr Storage by_rows{false};
 
 class Spmm : public testing::TestWithParam<std::tuple<sptc::Options, Place>> {
  protected:
-  void SetUp() override { SPTC_SKIP_IF_ABSENT(call_.place); }
+  void SetUp() override {
+    SPTC_SKIP_IF_ABSENT(call_.place);
+    if (!runs_at(call_.place, call_.options.method)) GTEST_SKIP() << "needs a Hopper GPU";
+  }
 
   bool takes_rows() const { return sptc::detail::is_spmm_only(call_.options.method); }
 
@@ -165,7 +168,8 @@ TEST_P(Spmm, InfStaysInItsColumnAndWindow) {
   x[1][0] = INFINITY;
   const Columns y = multiply_several(identity(200), x, call_).y;
   EXPECT_FALSE(std::isfinite(y[1][0]));
-  EXPECT_EQ(Vector(y[1].begin() + 16, y[1].end()), Vector(184, 1.0));
+  const int window = call_.options.method == Method::clustered ? 64 : 16;
+  EXPECT_EQ(Vector(y[1].begin() + window, y[1].end()), Vector(200 - window, 1.0));
   EXPECT_EQ(y[0], x[0]);
   EXPECT_EQ(y[2], x[2]);
 }
@@ -199,6 +203,8 @@ std::vector<sptc::Options> all_options() {
     all.push_back({Method::tiles, precision});
     all.push_back({Method::condensed, precision, precision == Precision::tf32});
     if (precision != Precision::fp64) all.push_back({Method::matched, precision});
+    if (precision >= Precision::f16)
+      all.push_back({Method::clustered, precision, precision == Precision::bf16});
   }
   return all;
 }

@@ -1,5 +1,6 @@
 #include "spmm/several.hpp"
 
+#include <sptc/product/spmv_chooser.hpp>
 #include <sptc/spmv.hpp>
 
 #include "support/reference.hpp"
@@ -70,6 +71,12 @@ SeveralOutcome run(const Exec& exec, const Matrix& A, const Columns& x, const Se
 }
 
 }  // namespace
+
+bool runs_at(Place place, sptc::Method method) {
+  const auto runs_on = sptc::detail::own_methods().at(method).runs_on;
+  return place != Place::gpu || runs_on == nullptr ||
+         runs_on(sptc::detail::device_of(Kokkos::DefaultExecutionSpace()).capability);
+}
 
 SeveralOutcome multiply_several(const Matrix& A, const Columns& x, const SeveralCall& call) {
   return with_space(call.place, [&](auto exec) {

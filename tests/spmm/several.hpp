@@ -32,6 +32,9 @@ struct SeveralOutcome {
   sptc::Report report;
 };
 
+/// False for a GPU that lacks the method's instructions.
+bool runs_at(Place place, sptc::Method method);
+
 /// Also expects the padding of y to be untouched.
 SeveralOutcome multiply_several(const Matrix& A, const Columns& x, const SeveralCall& call);
 

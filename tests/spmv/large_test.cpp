@@ -3,6 +3,7 @@
 
 #include <sptc/spmv.hpp>
 
+#include "spmm/several.hpp"
 #include "support/places.hpp"
 
 namespace test {
@@ -95,7 +96,9 @@ TEST(Large, MoreThan2To31EntriesBySeveralVectors) {
   const Kokkos::View<float**, Kokkos::LayoutRight, Device> y("y", rows, 8);
   Kokkos::deep_copy(x, 1);
   using sptc::Method;
-  for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched}) {
+  for (const auto method :
+       {Method::rows, Method::tiles, Method::condensed, Method::matched, Method::clustered}) {
+    if (!runs_at(Place::gpu, method)) continue;
     sptc::SpmvHandle handle({method, sptc::Precision::f16});
     Kokkos::deep_copy(y, NAN);
     sptc::spmv(&handle, "N", 1, A, x, 0, y);
@@ -127,8 +130,11 @@ void check_many_elements(bool by_columns) {
       Rows(0, elements), KOKKOS_LAMBDA(std::int64_t i) { x(i / count, i % count) = i % 61; });
   using sptc::Method;
   for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched,
-                            by_columns ? Method::sliced : Method::automatic}) {
-    sptc::SpmvHandle handle({method, by_columns ? sptc::Precision::f16 : sptc::Precision::tf32});
+                            Method::clustered, by_columns ? Method::sliced : Method::automatic}) {
+    const bool clustered = method == Method::clustered;
+    if (clustered && !runs_at(Place::gpu, method)) continue;
+    sptc::SpmvHandle handle(
+        {method, by_columns || clustered ? sptc::Precision::f16 : sptc::Precision::tf32});
     Kokkos::deep_copy(View(y.data(), elements), NAN);
     sptc::spmv(&handle, "N", 1, A, x, 0, y);
     std::int64_t wrong = 0;

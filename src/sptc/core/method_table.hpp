@@ -19,4 +19,5 @@ SPTC_METHOD(rows,      spmm)    // scalar units gather whole rows of x, for the 
 SPTC_METHOD(tiles,     spmm)    // full tiles of 64, 16 or 8 rows, on dense tensor cores
 SPTC_METHOD(condensed, spmm)    // blocks of 16 rows that store no padding, on dense tensor cores
 SPTC_METHOD(matched,   spmm)    // columns matched and padded to 2:4, on sparse tensor cores
+SPTC_METHOD(clustered, spmm)    // 64 rows share their rows of x, on Hopper's sparse tensor cores
 // clang-format on

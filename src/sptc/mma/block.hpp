@@ -16,6 +16,8 @@
 //   read<V>(from), write(to, v)     one aligned access of 4, 8 or 16 bytes, to any memory
 //   reread(from)                    16 shared bytes, which the compiler must not keep in registers
 //   copy_async<Bytes>(to, from)     starts such a copy from global to shared memory
+//   copy_or_clear(to, from, is_copy)
+//                                   the same for 16 bytes, which are zeros unless it is a copy
 //   commit_copies()                 closes a group of this thread's copies
 //   await_copies<Pending>()         waits for all its groups but the latest `Pending`
 #pragma once

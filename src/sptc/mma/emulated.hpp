@@ -95,7 +95,7 @@ Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
 
 template <class V>
 void store_once(void* address, const V& value) {
-  static_assert(sizeof(V) == 16);
+  static_assert(sizeof(V) == 8 || sizeof(V) == 16);
   require_alignment(address, sizeof(V));
   std::memcpy(address, &value, sizeof(V));
 }

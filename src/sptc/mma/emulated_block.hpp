@@ -72,6 +72,11 @@ void copy_async(void* to, const void* from) {
   mine.pending.push_back({to, from, Bytes, mine.open_group});
 }
 
+inline void copy_or_clear(void* to, const void* from, bool is_copy = true) {
+  alignas(16) static constexpr Array<char, 16> nothing{};
+  copy_async<16>(to, is_copy ? from : &nothing);
+}
+
 inline void commit_copies() { ++copies[thread()].open_group; }
 
 template <int Pending>

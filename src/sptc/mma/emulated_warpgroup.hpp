@@ -160,4 +160,28 @@ void multiply(WarpgroupSums<16>& sums, SharedFactor a, SharedFactor b, std::uint
   multiply<Selector>(sums, left, b, metadata);
 }
 
+inline void* aligned_for_rows(void* shared) {
+  return static_cast<char*>(shared) +
+         (0 - reinterpret_cast<std::uintptr_t>(shared)) % shared_rows_alignment;
+}
+
+template <class Input, int N>
+void multiply(Sparse<Input, 32> shape, WarpgroupSums<N / 8>& sums,
+              const typename Sparse<Input, 32>::A& a, const SharedRows<N>& b,
+              std::uint32_t metadata) {
+  using Shape = Sparse<Input, 32>;
+  require_alignment(&b, shared_rows_alignment);
+  auto groups = bit_cast<Array<typename Shape::C, N / 8>>(sums);
+  for (int g = 0; g < N / 8; ++g) {
+    Array<std::uint16_t, Shape::b_elements> right{};
+    for (int e = 0; e < Shape::b_elements; ++e) {
+      const Position at = Shape::b_position(lane(), e);
+      right[e] = read<std::uint16_t>(b.bytes.items + b.offset(at.row, g) +
+                                     sizeof(std::uint16_t) * at.column);
+    }
+    multiply(shape, groups[g], a, bit_cast<typename Shape::B>(right), metadata);
+  }
+  sums = bit_cast<WarpgroupSums<N / 8>>(groups);
+}
+
 }  // namespace sptc::detail::mma::emulated

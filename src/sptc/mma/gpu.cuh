@@ -103,10 +103,11 @@ SPTC_WARP Array<std::uint32_t, (Bytes + 3) / 4> load_once(const void* address) {
   return w;
 }
 
-/// Writes 16 aligned bytes that nobody will read soon, so that the caches drop them first.
+/// Writes 8 or 16 aligned bytes that nobody will read soon, so that the caches drop them first.
 template <class V>
 SPTC_WARP void store_once(void* address, const V& value) {
-  __stcs(static_cast<uint4*>(address), bit_cast<uint4>(value));
+  using Words = std::conditional_t<sizeof(V) == sizeof(uint2), uint2, uint4>;
+  __stcs(static_cast<Words*>(address), bit_cast<Words>(value));
 }
 
 /// As the instructions for shared memory take it.

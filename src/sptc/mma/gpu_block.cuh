@@ -55,6 +55,14 @@ SPTC_WARP void copy_async(void* to, const void* from) {
   }
 }
 
+SPTC_WARP void copy_or_clear(void* to, const void* from, bool is_copy = true) {
+  asm volatile(
+      "{.reg .pred clear; setp.eq.u32 clear, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, "
+      "clear;}"
+      :
+      : "r"(shared_address(to)), "l"(from), "r"(static_cast<unsigned>(is_copy)));
+}
+
 SPTC_WARP void commit_copies() { asm volatile("cp.async.commit_group;"); }
 
 template <int Pending>

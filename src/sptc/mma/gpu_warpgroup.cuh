@@ -123,6 +123,19 @@ class SharedFactor {
   std::uint32_t high_;
 };
 
+SPTC_WARP void* aligned_for_rows(void* shared) {
+  return static_cast<char*>(shared) + (0 - shared_address(shared)) % shared_rows_alignment;
+}
+
+template <int N>
+SPTC_WARP std::uint64_t descriptor_of(const SharedRows<N>& b) {
+  constexpr std::uint64_t swizzle = N == 32 ? 2 : 1;
+  constexpr std::uint64_t layout = swizzle << 62 |
+                                   std::uint64_t{8 * SharedRows<N>::row_bytes / 16} << 32 |
+                                   SharedRows<N>::band_bytes / 16 << 16;
+  return layout | shared_address(&b) % (1U << 18) / 16;
+}
+
 /// Keeps the compiler from moving a use of the sums across this point.
 template <int Count>
 SPTC_WARP void pin(Array<float, Count>& sums) {
@@ -144,16 +157,18 @@ SPTC_WARP void end_products(Array<float, Count>& sums) {
 
 // clang-format off
 #define SPTC_SUMS(i) SPTC_REGS8("+f", (&sums[i])), SPTC_REGS8("+f", (&sums[(i) + 8]))
+#define SPTC_FIRST_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define SPTC_FIRST_32 SPTC_FIRST_16 \
+  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define SPTC_FIRST_64 SPTC_FIRST_32                                                   \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 
 template <int Selector>
 SPTC_WARP void multiply(WarpgroupSums<16>& sums, SharedFactor a, SharedFactor b, std::uint32_t metadata) {
   asm volatile(
       "wgmma.mma_async.sp.sync.aligned.m64n128k32.f32.f16.f16 "
-      "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
-      "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "
-      "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "
-      "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, "
-      "%64, %65, %66, %67, 1, 1, 1, 0, 0;"
+      "{" SPTC_FIRST_64 "}, %64, %65, %66, %67, 1, 1, 1, 0, 0;"
       : SPTC_SUMS(0), SPTC_SUMS(16), SPTC_SUMS(32), SPTC_SUMS(48)
       : "l"(a.descriptor()), "l"(b.descriptor()), "r"(metadata), "n"(Selector));
 }
@@ -165,8 +180,7 @@ SPTC_WARP void multiply(WarpgroupSums<4>& sums, const Sparse<F16, 32>::A& a, Sha
   asm volatile(
       "{.reg .pred add; setp.eq.u32 add, %22, 0;"
       "wgmma.mma_async.sp.sync.aligned.m64n32k32.f32.f16.f16 "
-      "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, "
-      "{%16, %17, %18, %19}, %20, %21, 0, add, 1, 1, 0;}"
+      "{" SPTC_FIRST_16 "}, {%16, %17, %18, %19}, %20, %21, 0, add, 1, 1, 0;}"
       : SPTC_SUMS(0)
       : SPTC_REGS4("r", a), "l"(b.descriptor()), "r"(metadata), "r"(replace ? metadata : 0));
 }
@@ -175,13 +189,35 @@ SPTC_WARP void multiply(WarpgroupSums<8>& sums, const Sparse<F16, 32>::A& a, Sha
                         std::uint32_t metadata) {
   asm volatile(
       "wgmma.mma_async.sp.sync.aligned.m64n64k32.f32.f16.f16 "
-      "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "
-      "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, "
-      "{%32, %33, %34, %35}, %36, %37, 0, 1, 1, 1, 0;"
+      "{" SPTC_FIRST_32 "}, {%32, %33, %34, %35}, %36, %37, 0, 1, 1, 1, 0;"
       : SPTC_SUMS(0), SPTC_SUMS(16)
       : SPTC_REGS4("r", a), "l"(b.descriptor()), "r"(metadata));
 }
 
+#define SPTC_WITH_ROWS(Input, type, N, operands, ...)                                          \
+  SPTC_WARP void multiply(Sparse<Input, 32>, WarpgroupSums<N / 8>& sums,                       \
+                          const Sparse<Input, 32>::A& a, const SharedRows<N>& b,               \
+                          std::uint32_t metadata) {                                            \
+    asm volatile("wgmma.mma_async.sp.sync.aligned.m64n" #N "k32.f32." type "." type " "        \
+                 operands ", 0, 1, 1, 1, 1;"                                                   \
+                 : __VA_ARGS__ : SPTC_REGS4("r", a), "l"(descriptor_of(b)), "r"(metadata));    \
+  }
+#define SPTC_WITH_ROWS_OF(Input, type)                                                         \
+  SPTC_WITH_ROWS(Input, type, 32, "{" SPTC_FIRST_16 "}, {%16, %17, %18, %19}, %20, %21",       \
+                 SPTC_SUMS(0))                                                                 \
+  SPTC_WITH_ROWS(Input, type, 64, "{" SPTC_FIRST_32 "}, {%32, %33, %34, %35}, %36, %37",       \
+                 SPTC_SUMS(0), SPTC_SUMS(16))                                                  \
+  SPTC_WITH_ROWS(Input, type, 128, "{" SPTC_FIRST_64 "}, {%64, %65, %66, %67}, %68, %69",      \
+                 SPTC_SUMS(0), SPTC_SUMS(16), SPTC_SUMS(32), SPTC_SUMS(48))
+
+SPTC_WITH_ROWS_OF(F16, "f16")
+SPTC_WITH_ROWS_OF(Bf16, "bf16")
+
+#undef SPTC_WITH_ROWS_OF
+#undef SPTC_WITH_ROWS
+#undef SPTC_FIRST_64
+#undef SPTC_FIRST_32
+#undef SPTC_FIRST_16
 #undef SPTC_SUMS
 // clang-format on
 

@@ -11,7 +11,7 @@
 //   shuffle, ballot, warp_max       exchanges, which all 32 lanes must reach together; warp_sum too
 //   multiply(shape, c, a, b)        c += a * b, likewise; a sparse shape also takes metadata
 //   load_once, load, prefetch       reads of memory that no kernel writes meanwhile
-//   store_once(address, value)      a write of 16 bytes that the caches need not keep
+//   store_once(address, value)      a write of 8 or 16 bytes that the caches need not keep
 //   advance(base, index, stride)    the address `index` times `stride` bytes after `base`
 //   pack, unpack                    conversion between floats and a register of narrow inputs
 //   round_for_tf32(bits)            a float, such that the tensor cores take the nearest tf32

@@ -19,6 +19,10 @@
 //   end_products(sums)              must be left alone; the whole warpgroup must reach each
 //   multiply(sums, a, b, metadata)  sums += a * b, with b a SharedFactor and a sparse: in registers
 //                                   for N = 32 or 64, and shared, with a selector, for N = 128
+//   multiply(shape, sums, a, rows, metadata)
+//                                   likewise in f16 or bf16, with a in registers and B in
+//                                   `SharedRows`
+//   aligned_for_rows(shared)        the first place, from there on, at which those may begin
 #pragma once
 
 #include <sptc/mma/block.hpp>

@@ -29,6 +29,8 @@ bool is_worth_timing(Method method, const Request& request, const Problem& probl
   const MethodDefinition& definition = own_methods().at(method);
   if (problem.gpu ? !why_too_old(problem.capability).empty() : definition.emulated_on_host)
     return false;
+  if (problem.gpu && definition.runs_on != nullptr && !definition.runs_on(problem.capability))
+    return false;
   if (request.precision < definition.highest_precision) return false;
   if (request.vectors.count == 0) return !is_spmm_only(method);
   return is_spmm_only(method) || request.vectors.are_columns();

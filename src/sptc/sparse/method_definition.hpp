@@ -48,6 +48,8 @@ struct MethodDefinition {
   /// Whether a host runs it only in the emulator, where `tune` passes it over.
   bool emulated_on_host = false;
   Precision highest_precision = Precision::fp64;
+  /// Whether it runs on a GPU of this compute capability; null if it runs on all that sptc serves.
+  bool (*runs_on)(int capability) = nullptr;
 };
 
 /// Each method's folder defines its own.

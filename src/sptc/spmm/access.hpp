@@ -50,20 +50,35 @@ class Gather {
   std::uint32_t row_bytes_;
 };
 
+/// A row of y, and the excess of the matrix's.
+struct RowTarget {
+  std::int32_t row = 0;
+  std::int32_t excess = 0;
+};
+
+SPTC_WARP RowTarget target_at(const spmm::Panel& panel, const spmm::Schedule& schedule,
+                              std::int32_t place) {
+  const std::int32_t row = schedule.row_at(place);
+  return {row, panel.row_excess != nullptr ? warp::load(panel.row_excess + row) : 0};
+}
+
 /// Where the sums of one row of a segment go: to y, or among the partial sums.
 template <class Scalar, class Sum>
 class RowWriter {
  public:
+  /// The target is read here, unless it is known.
   SPTC_WARP RowWriter(const spmm::Panel& panel, const spmm::Schedule& schedule,
-                      std::int32_t first_row, std::int32_t piece, int row_in_window)
+                      std::int32_t first_row, std::int32_t piece, int row_in_window,
+                      const RowTarget* known = nullptr)
       : panel_(panel), columns_(row_in_window < schedule.rows - first_row ? panel.columns : 0) {
     if (piece >= 0) {
       partial_ = static_cast<Sum*>(panel.partial_sums) +
                  (std::int64_t{piece} * schedule.height + row_in_window) * panel.pitch;
     } else if (columns_ > 0) {
-      const std::int32_t row = schedule.row_at(first_row + row_in_window);
-      y_ = static_cast<Scalar*>(panel.y) + row * panel.y_strides.row;
-      if (panel.row_excess != nullptr) excess_ = warp::load(panel.row_excess + row);
+      const RowTarget target =
+          known != nullptr ? *known : target_at(panel, schedule, first_row + row_in_window);
+      y_ = static_cast<Scalar*>(panel.y) + target.row * panel.y_strides.row;
+      excess_ = target.excess;
     }
   }
 
@@ -114,6 +129,44 @@ class RowWriter {
     for (int i = 0; i < Count; ++i, y += panel_.y_strides.column) {
       if (column + i < columns_) *y = beta == 0 ? values[i] : values[i] + beta * *y;
     }
+  }
+
+  /// Takes pairs of adjacent sums, eight columns apart. Where it can, it decides once for all of
+  /// them.
+  template <int Pairs>
+  SPTC_WARP void write_pairs(int column, Array<Array<Sum, 2>, Pairs> pairs) const {
+    const auto each = [&](const auto& body) {
+      SPTC_UNROLL
+      for (int p = 0; p < Pairs; ++p) {
+        if (column + 8 * p < columns_) body(column + 8 * p, pairs[p]);
+      }
+    };
+    if constexpr (std::is_same_v<Scalar, Sum>) {
+      if (partial_ == nullptr && panel_.y_in_runs && columns_ % 2 == 0) {
+        if (panel_.column_excess != nullptr) {
+          each([&](int at, auto& pair) {
+            const auto excess = load_run<Array<std::int32_t, 2>>(panel_.column_excess + at);
+            for (int i = 0; i < 2; ++i)
+              pair[i] = Exponents<Scalar>::scale(pair[i], excess_ + excess[i]);
+          });
+        } else {
+          SPTC_UNROLL
+          for (int i = 0; i < 2 * Pairs; ++i)
+            pairs[i / 2][i % 2] = Exponents<Scalar>::scale(pairs[i / 2][i % 2], excess_);
+        }
+        const auto alpha = static_cast<Scalar>(panel_.alpha);
+        SPTC_UNROLL
+        for (int i = 0; i < 2 * Pairs; ++i) pairs[i / 2][i % 2] *= alpha;
+        if (const auto beta = static_cast<Scalar>(panel_.beta); beta != 0) {
+          each([&](int at, auto& pair) {
+            const auto old = warp::read<Array<Scalar, 2>>(y_ + at);
+            for (int i = 0; i < 2; ++i) pair[i] += beta * old[i];
+          });
+        }
+        return each([&](int at, const auto& pair) { warp::store_once(y_ + at, pair); });
+      }
+    }
+    each([&](int at, const auto& pair) { write_run(at, pair); });
   }
 
  private:

@@ -4,12 +4,6 @@
 
 namespace sptc::detail::spmm {
 
-KOKKOS_INLINE_FUNCTION int bits_in(std::uint32_t word) {
-  word -= word >> 1 & 0x55555555U;
-  word = (word & 0x33333333U) + (word >> 2 & 0x33333333U);
-  return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24);
-}
-
 /// From the rows of each slot to the lanes of each register.
 template <class Exec>
 Buffer<std::uint32_t, Exec> lane_masks(const Exec& exec, const Buffer<std::uint16_t, Exec>& rows,

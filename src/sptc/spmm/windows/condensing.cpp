@@ -51,8 +51,7 @@ void Condensing<Exec>::pad(const Exec& exec, int group) {
 template <class Exec>
 Buffer<std::int32_t, Exec> Condensing<Exec>::list(const Exec& exec, int packed,
                                                   const IndexBuffer<Exec>& cells,
-                                                  std::int64_t first_cell,
-                                                  std::uint16_t* masks) const {
+                                                  std::int64_t first_cell, void* masks) const {
   auto columns = spare_columns(exec, slots());
   Merge merge = merge_;
   merge.packed = packed;

@@ -35,7 +35,7 @@ class Condensing {
   /// Gives the slots' columns, and sets the cells of the windows' entries. Masks, which may be
   /// null, start as zeros.
   Buffer<std::int32_t, Exec> list(const Exec& exec, int packed, const IndexBuffer<Exec>& cells,
-                                  std::int64_t first_cell, std::uint16_t* masks) const;
+                                  std::int64_t first_cell, void* masks) const;
 
  private:
   Merge merge_;

@@ -20,6 +20,12 @@ SPTC_HOST_DEVICE constexpr std::int64_t listed(std::int64_t slot, int packed) {
   return slot - k + (word % 4 * 2 + word / 4) * packed + (k & (packed - 1));
 }
 
+SPTC_HOST_DEVICE constexpr int bits_in(std::uint32_t word) {
+  word -= word >> 1 & 0x55555555U;
+  word = (word & 0x33333333U) + (word >> 2 & 0x33333333U);
+  return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24);
+}
+
 /// The lane, the register and its half that hold an element of a 16-row operand A.
 struct FragmentSlot {
   int lane;
@@ -38,7 +44,7 @@ struct Tiles {
   const std::int32_t* columns = nullptr;
   const void* values = nullptr;
   /// condensed: for each tile and register of A, the lanes for which it is stored.
-  /// matched: for each tile, eight words of metadata.
+  /// matched: for each tile, eight words of metadata. clustered: its header, with its columns.
   const std::uint32_t* words = nullptr;
   /// condensed: for each tile, the registers that are stored before it.
   const std::int64_t* value_starts = nullptr;
@@ -76,7 +82,7 @@ struct Merge {
   int group = 1;
   int packed = 1;
   std::int32_t* columns = nullptr;
-  std::uint16_t* masks = nullptr;  ///< if given: each slot's rows, in a window of 16
+  void* masks = nullptr;  ///< if given: each slot's rows, in 16 bits or, for 64 rows, in 64
   /// Each entry's *cell*: `first_cell`, plus its slot times the height, plus its row in the window.
   void* cells = nullptr;
   bool wide_cells = false;

@@ -100,10 +100,12 @@ struct RowMerge {
       const std::uint32_t key = warp::warp_max(larger(keys[0], keys[Held - 1]));
       if (key == 0) return slot;
       if constexpr (Writes) {
-        const std::uint32_t rows = warp::ballot(keys[0] == key);
+        using Mask = std::conditional_t<Held == 1, std::uint16_t, std::uint64_t>;
+        auto rows = static_cast<Mask>(warp::ballot(keys[0] == key));
+        if constexpr (Held == 2) rows |= Mask{warp::ballot(keys[1] == key)} << mma::warp_size;
         if (warp::lane() == 0) {
           m.columns[spmm::listed(slot, m.packed)] = static_cast<std::int32_t>(~key);
-          if (m.masks != nullptr) m.masks[slot] = static_cast<std::uint16_t>(rows);
+          if (m.masks != nullptr) static_cast<Mask*>(m.masks)[slot] = rows;
         }
       }
       SPTC_UNROLL

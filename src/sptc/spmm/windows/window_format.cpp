@@ -28,9 +28,10 @@ Windows WindowFormat<Exec>::windows_of(int height) const {
 template <class Exec>
 void WindowFormat<Exec>::choose_order(const Exec& exec) {
   const Pattern& a = this->rows_.pattern;
-  const std::int64_t before = Condensing<Exec>(exec, a, windows_of(16)).real_slots();
+  const int height = method_ == Method::clustered ? 64 : 16;
+  const std::int64_t before = Condensing<Exec>(exec, a, windows_of(height)).real_slots();
   order_ = similar_rows_together(exec, a);
-  const std::int64_t after = Condensing<Exec>(exec, a, windows_of(16)).real_slots();
+  const std::int64_t after = Condensing<Exec>(exec, a, windows_of(height)).real_slots();
   if (after < before) {
     note_ += "; reordering leaves " + std::to_string(100 * after / before) +
              "% of the rows of x to gather";
@@ -130,7 +131,8 @@ std::int64_t WindowFormat<Exec>::held_bytes() const {
 template <class Exec>
 std::int64_t WindowFormat<Exec>::describe(Report& report) const {
   report.precision = precision_;
-  report.units = method_ == Method::matched ? "sparse tensor cores" : "dense tensor cores";
+  const bool sparse = method_ == Method::matched || method_ == Method::clustered;
+  report.units = sparse ? "sparse tensor cores" : "dense tensor cores";
   report.emulated = !is_gpu<Exec>;
   report.extra_bytes = held_bytes() + this->panels_.bytes();
   report.underflows = underflows_;
