@@ -144,6 +144,7 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/spgemm/product.cpp
   sptc/spgemm/sorted_copy.cpp
   sptc/spgemm/triple_product.cpp
+  sptc/spmm/clustered/clustered.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp
   sptc/spmm/panels.cpp
@@ -154,6 +155,7 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/spmm/tiles/tiles.cpp
   sptc/spmm/windows/condensing.cpp
   sptc/spmm/windows/reorder.cpp
+  sptc/spmm/windows/row_graph.cpp
   sptc/spmm/windows/values.cpp
   sptc/spmm/windows/window_format.cpp
   sptc/spmv.cpp
@@ -176,6 +178,7 @@ sptc_add_kernels(sptc
   sptc/krylov/launch_chain.cpp
   sptc/spgemm/launch_numeric.cpp
   sptc/spgemm/launch_symbolic.cpp
+  sptc/spmm/clustered/launch_matching.cpp
   sptc/spmm/condensed/launch.cpp
   sptc/spmm/launch_pieces.cpp
   sptc/spmm/matched/launch.cpp
@@ -191,7 +194,7 @@ sptc_add_kernels(sptc
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
   sptc/sweeps/launch_pencils.cpp
-  HOPPER sptc/stencil/warpgroup/launch.cpp)
+  HOPPER sptc/spmm/clustered/launch.cpp sptc/stencil/warpgroup/launch.cpp)
 target_link_libraries(sptc PUBLIC sptc::kokkos PRIVATE ${plain_libraries})
 target_include_directories(sptc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
