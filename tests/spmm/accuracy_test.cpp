@@ -174,6 +174,22 @@ TEST_P(Spmm, InfStaysInItsColumnAndWindow) {
   EXPECT_EQ(y[2], x[2]);
 }
 
+TEST_P(Spmm, WithoutRoundingAnInfReachesOnlyTheRowsThatHaveItsColumn) {
+  if (call_.options.precision != Precision::fp64 || call_.options.method == Method::tiles)
+    GTEST_SKIP() << "padding may spread it";
+  for (Matrix A : {in_blocks(laplacian(5, 6), 3), with_lengths({5000, 3, 4000, 0, 9}, 6000)}) {
+    for (std::size_t e = 0; e < A.values.size(); e += 7) A.values[e] = 0;
+    for (const int count : {3, 35}) {
+      Columns x = random_columns(A.columns, count);
+      for (int c = 0; c < count; c += 2) x[c][A.indices[std::size_t{5} * c]] = INFINITY;
+      for (const bool by_columns : {true, !takes_rows()}) {
+        call_.x_storage = call_.y_storage = {by_columns};
+        expect_contract(A, x, call_);
+      }
+    }
+  }
+}
+
 TEST_P(Spmm, StoredZerosAreEntries) {
   Matrix A = with_lengths(std::vector(40, 12), 30);
   const Vector values = A.values;

@@ -188,15 +188,24 @@ TEST_P(Accuracy, SubnormalAndZeroInputs) {
   expect_contract(from_rows({{0x1p-1060, 0x1p-1070}, {0x1p1023, 0}}), {0.5, 1e300});
 }
 
-TEST_P(Accuracy, NonFiniteXReachesItsRowsAndAtMostTheirTile) {
+TEST_P(Accuracy, NonFiniteXLeavesTheScaleOfOtherRowsRight) {
   for (const double poison : {double{INFINITY}, double{NAN}}) {
     Vector x(100, 1e30);
     x[0] = poison;
     const Vector y = multiply(identity(100), x, call_).y;
     EXPECT_FALSE(std::isfinite(y[0]));
-    // Rows 1 to 3 share an instruction's column with row 0; the scale of the rest must be right.
-    const bool padded = call_.options.method == Method::strips && precision_ == Precision::fp64;
-    for (int i = padded ? 4 : 1; i < 100; ++i) EXPECT_NEAR(y[i], 1e30, 1e28) << i;
+    for (int i = 1; i < 100; ++i) EXPECT_NEAR(y[i], 1e30, 1e28) << i;
+  }
+}
+
+TEST_P(Accuracy, WithoutRoundingAnInfReachesOnlyTheRowsThatHaveItsColumn) {
+  if (precision_ != Precision::fp64) GTEST_SKIP() << "padding may spread it";
+  Matrix A = all_classes();
+  for (std::size_t e = 0; e < A.values.size(); e += 7) A.values[e] = 0;
+  for (const std::int64_t row : {0, 4, 10, 12, 15}) {
+    Vector x = random_vector(A.columns);
+    x[A.indices[A.offsets[row]]] = INFINITY;
+    expect_contract(A, x);
   }
 }
 

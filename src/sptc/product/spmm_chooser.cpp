@@ -37,7 +37,9 @@ double most_slots(Precision precision, const Problem& problem, const Sharing& s)
   if (element_bytes(precision) > 2) return 0.35;
   if (problem.vectors.x_bytes > 2 || precision != Precision::f16)
     return repays_a_copy(problem) ? 0.5 : 0;
-  return s.lines > 0.8 ? 0.7 : 1;
+  // `rows` keeps up with few vectors where L1 serves its gathers, and with many where L2 must.
+  const bool rows_keep_up = problem.vectors.count <= 32 ? s.lines <= 0.5 : s.lines > 0.8;
+  return rows_keep_up ? 0.7 : 1;
 }
 
 Choice for_rows(Precision precision, const Problem& problem, const Sharing& s) {
@@ -58,8 +60,14 @@ Choice for_columns(Precision precision, const Problem& problem, const Sharing& s
                         columns_are_read_in_place(s) && s.slots <= std::min(0.4, 2 * s.lines);
   const bool copied = !is_small(problem) && problem.entries >= 16 * problem.columns &&
                       s.slots <= most_slots(precision, problem, s);
-  if (fills_windows(problem) && (in_place || copied)) return by_windows(Method::condensed, s);
-  if (repays_a_copy(problem) && s.lines > (is_small(problem) ? 0.7 : 0.33))
+  // Where `sliced` needs many, a copy of x pays with less sharing, and sooner with many vectors.
+  const bool is_wide = problem.vectors.count > 16;
+  const bool scattered = !is_small(problem) && problem.entries >= 9 * problem.rows &&
+                         s.lines > 0.33 && !has_slow_tensor_cores(precision, problem) &&
+                         problem.scalar_bytes == 8 && s.slots <= (is_wide ? 0.6 : 0.5);
+  if (fills_windows(problem) && (in_place || copied || scattered))
+    return by_windows(Method::condensed, s);
+  if (repays_a_copy(problem) && s.lines > (is_small(problem) ? 0.7 : is_wide ? 0.33 : 0.5))
     return {Method::rows, "the columns are so scattered that it pays to copy x into rows"};
 
   const std::string reason = "neighbouring rows read neighbouring elements of x, or few in all";

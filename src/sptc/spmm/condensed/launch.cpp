@@ -11,6 +11,8 @@ class CompactTile {
   using Input = InputType;
   using Shape = DenseShape<Input>;
   static constexpr int height = 16;
+  /// `auto` takes it at the default precision, where a result must be finite if that of CSR is.
+  static constexpr bool sums_without_padding = std::is_same_v<Input, mma::Fp64>;
 
   using Header = Array<std::uint32_t, 4>;
   using Fragment = typename Shape::A;
@@ -39,6 +41,26 @@ class CompactTile {
   template <class Sums>
   static SPTC_WARP void multiply(Sums& sums, const Fragment& fragment, const typename Shape::B& b) {
     multiply_dense<Input>(sums[0], fragment, b);
+  }
+
+  template <class Column>
+  static SPTC_WARP double sum_of_row(const spmm::Tiles& a, const spmm::Segment& segment, int row,
+                                     const Column& x) {
+    constexpr int slots = spmm::tile_slots(1);
+    const auto first = static_cast<std::int64_t>(segment.first);
+    double sum = 0;
+    SPTC_NO_UNROLL
+    for (std::int64_t slot = first * slots; slot < (first + segment.count) * slots; ++slot) {
+      const spmm::FragmentSlot at = spmm::fragment_slot(row, static_cast<int>(slot % slots), 1);
+      const std::uint32_t* masks = a.words + slot / slots * 4;
+      const std::uint32_t own = 1U << at.lane;
+      if ((masks[at.reg] & own) == 0) continue;
+      std::int64_t place =
+          a.value_starts[slot / slots] + warp::count_bits(masks[at.reg] & (own - 1));
+      for (int r = 0; r < at.reg; ++r) place += warp::count_bits(masks[r]);
+      sum += static_cast<const double*>(a.values)[place] * x(a.columns[spmm::listed(slot, 1)])[0];
+    }
+    return sum;
   }
 
  private:

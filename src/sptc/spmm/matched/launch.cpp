@@ -10,6 +10,7 @@ class SparseTile {
   using Input = InputType;
   using Shape = mma::Sparse<Input, spmm::tile_slots(Input::packed)>;
   static constexpr int height = 16;
+  static constexpr bool sums_without_padding = false;
 
   struct Header {};
   struct Fragment {

@@ -10,6 +10,7 @@ class FullTile {
   using Input = InputType;
   using Shape = DenseShape<Input>;
   static constexpr int height = Height;
+  static constexpr bool sums_without_padding = false;
   static constexpr int bands = Height / 16;
 
   struct Header {};

@@ -7,6 +7,7 @@
 // A `Tile` names its `Input` and `height`, and is made from the arrays and a segment's first tile.
 // It reads a `Header`, then with that a `Fragment`, tile after tile. `multiply(sums, fragment, b)`
 // adds to an accumulator for each 16 rows; at height 8, the fragment is the instruction's B.
+// If it `sums_without_padding`, it also gives the `sum_of_row` for one column, entry by entry.
 #pragma once
 
 #include <sptc/spmm/access.hpp>
@@ -74,9 +75,9 @@ struct WindowProduct {
       const spmm::Segment segment = warp::load(a.schedule.segments + s);
       const Sums sums = add_tiles(x, segment);
       if (panel.scalar_bytes == 8) {
-        write<double>(segment, first_column, sums);
+        finish<double>(segment, first_column, sums);
       } else {
-        write<float>(segment, first_column, sums);
+        finish<float>(segment, first_column, sums);
       }
     }
   }
@@ -176,6 +177,30 @@ struct WindowProduct {
       } else {
         Tile::multiply(sums[j], fragment, operand(rows, j));
       }
+    }
+  }
+
+  /// Zeros of padding would carry an Inf or NaN to rows that do not have its column.
+  template <class Scalar>
+  SPTC_WARP void finish(const spmm::Segment& segment, int first_column, const Sums& sums) const {
+    if constexpr (Tile::sums_without_padding) {
+      Sum zero = 0;
+      SPTC_UNROLL
+      for (int i = 0; i < 4 * instructions; ++i) zero += 0 * sums[i / 4][0][i % 4];
+      if (warp::ballot(zero != 0) != 0) return write_without_padding<Scalar>(segment, first_column);
+    }
+    write<Scalar>(segment, first_column, sums);
+  }
+
+  template <class Scalar>
+  SPTC_WARP void write_without_padding(const spmm::Segment& segment, int first_column) const {
+    const int row = warp::lane() % 16;
+    const RowWriter<Scalar, Sum> writer(panel, a.schedule, segment.row, segment.piece, row);
+    const int end = smaller(first_column + Shape::width, panel.columns);
+    SPTC_NO_UNROLL
+    for (int column = first_column + warp::lane() / 16; column < end; column += 2) {
+      const Gather<Sum, 1, Shape::strided> x(panel, column, 0);
+      writer.write_run(column, Array<Sum, 1>{Tile::sum_of_row(a, segment, row, x)});
     }
   }
 
