@@ -123,7 +123,11 @@ Pooled<std::uint32_t> order_children(const Space& space, const RowGraph& graph,
 Pooled<std::uint32_t> order_clusters(const Space& space, const RowGraph& graph) {
   std::vector<RowGraph> graphs{graph};
   std::vector<Parents> parents;
-  while (graphs.back().edges > 0 && parents.size() < most_levels) {
+  // A mesh's edges halve with each level. Where they do not, there is no locality to find, and the
+  // levels would only fill the memory.
+  for (std::int64_t room = 4 * graph.edges;
+       graphs.back().edges > 0 && room > 0 && parents.size() < most_levels;) {
+    room -= graphs.back().edges;
     parents.push_back(find_parents(space, graphs.back()));
     graphs.push_back(contract(space, graphs.back(), parents.back().of, parents.back().count));
   }
