@@ -16,8 +16,6 @@ namespace {
 using sptc::Method;
 using sptc::Precision;
 
-constexpr Storage by_rows{false};
-
 class Spmm : public testing::TestWithParam<std::tuple<sptc::Options, Place>> {
  protected:
   void SetUp() override {

@@ -12,8 +12,6 @@ using sptc::Method;
 using sptc::Precision;
 using testing::HasSubstr;
 
-constexpr Storage by_rows{false};
-
 class Clustered : public testing::TestWithParam<Place> {
  protected:
   void SetUp() override {

@@ -11,6 +11,8 @@ struct Storage {
   int offset = 0;   ///< elements before the first
 };
 
+constexpr Storage by_rows{false};
+
 enum class Types { doubles, floats, half_x };
 
 struct SeveralCall {
