@@ -41,6 +41,7 @@ add_executable(sptc-library-tests
   product/spmv_chooser_test.cpp
   product/handle_test.cpp
   product/labels_test.cpp
+  product/review_test.cpp
   product/sampling_test.cpp
   spmv/large_test.cpp
   spmv/scalar_formats_test.cpp
@@ -50,7 +51,7 @@ add_executable(sptc-library-tests
   version_test.cpp)
 # Optimising Kokkos Kernels' products with several vectors would take minutes.
 if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE STREQUAL "0")
-  set_source_files_properties(product/handle_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  set_source_files_properties(product/handle_test.cpp product/review_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 sptc_add_kernels(sptc-library-tests mma/probe.cpp spmv/on_any_shape.cpp)
 target_link_libraries(sptc-library-tests PRIVATE sptc_test_data sptc::sptc ZLIB::ZLIB LibLZMA::LibLZMA)

@@ -14,20 +14,29 @@ namespace {
 
 constexpr Vectors in_columns{32, 8, {1, 1'000'000}, {1, 1'000'000}};
 constexpr Vectors half_rows{32, 2, {32, 1}, {32, 1}};
+constexpr Vectors wide_half_rows{128, 2, {128, 1}, {128, 1}};
 constexpr Vectors float_rows{32, 4, {32, 1}, {32, 1}};
 
 constexpr Sharing elasticity{0.2, 0.3, 0.25, 0.1};
 constexpr Sharing grid{0.7, 0.3, 0.1, 0.2};
 constexpr Sharing graph{0.98, 1, 1, 0.97};
 
-Method chosen(Precision precision, const Vectors& vectors, const Sharing& sharing,
-              std::int64_t entries = 30'000'000, std::int64_t rows = 1'000'000,
-              int capability = 90) {
-  const Problem problem{rows, rows, entries,    vectors.x_bytes == 8 ? 8 : 4,
-                        4,    true, capability, vectors};
+Problem problem_with(const Vectors& vectors, std::int64_t entries = 30'000'000,
+                     int capability = 80) {
+  return {1'000'000, 1'000'000, entries,    vectors.x_bytes == 8 ? 8 : 4,
+          4,         true,      capability, vectors};
+}
+
+Choice choice_for(Precision precision, const Problem& problem, const Sharing& sharing,
+                  bool reordered = false) {
   const auto survey = [](Method method) { return Survey{method == Method::sliced, 1, 8}; };
-  return spmm::choose(Method::automatic, precision, problem, survey, [&] { return sharing; })
-      .method;
+  return spmm::choose(
+      Method::automatic, precision, problem, survey, [&] { return sharing; }, reordered);
+}
+
+Method chosen(Precision precision, const Vectors& vectors, const Sharing& sharing,
+              std::int64_t entries = 30'000'000, int capability = 80) {
+  return choice_for(precision, problem_with(vectors, entries, capability), sharing).method;
 }
 
 TEST(SpmmChooser, TakesTensorCoresWhereRowsShareColumns) {
@@ -38,23 +47,54 @@ TEST(SpmmChooser, TakesTensorCoresWhereRowsShareColumns) {
 }
 
 TEST(SpmmChooser, PadsNoFp64OnAGpuThatIsSlowAtIt) {
-  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity, 30'000'000, 1'000'000, 89),
-            Method::sliced);
-  EXPECT_EQ(chosen(Precision::f16, half_rows, elasticity, 30'000'000, 1'000'000, 89),
-            Method::condensed);
+  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity, 30'000'000, 89), Method::sliced);
+  EXPECT_EQ(chosen(Precision::f16, half_rows, elasticity, 30'000'000, 89), Method::condensed);
 }
 
 TEST(SpmmChooser, TakesScalarUnitsElsewhere) {
   EXPECT_EQ(chosen(Precision::fp64, in_columns, grid), Method::sliced);
   EXPECT_EQ(chosen(Precision::fp64, in_columns, graph), Method::rows);
   EXPECT_EQ(chosen(Precision::tf32, float_rows, grid), Method::rows);
-  EXPECT_EQ(chosen(Precision::f16, half_rows, graph), Method::rows);
+  EXPECT_EQ(chosen(Precision::f16, wide_half_rows, graph), Method::rows);
   EXPECT_EQ(chosen(Precision::fp32, float_rows, elasticity), Method::rows);
 }
 
 TEST(SpmmChooser, AThinMatrixRepaysNeitherACopyOfXNorEmptyWindows) {
   EXPECT_EQ(chosen(Precision::fp64, in_columns, graph, 2'000'000), Method::sliced);
   EXPECT_EQ(chosen(Precision::f16, half_rows, elasticity, 2'000'000), Method::rows);
+}
+
+TEST(SpmmChooser, CopiesScatteredColumnsSoonerForManyVectors) {
+  constexpr Vectors few{8, 8, {1, 1'000'000}, {1, 1'000'000}};
+  constexpr Sharing mesh{0.55, 0.6, 0.4, 0.25};
+  EXPECT_EQ(chosen(Precision::fp64, in_columns, mesh), Method::condensed);
+  EXPECT_EQ(chosen(Precision::fp64, few, mesh), Method::sliced);
+}
+
+TEST(SpmmChooser, TakesSparseTensorCoresOnHopper) {
+  if (!own_methods().at(Method::clustered).runs_on(90)) GTEST_SKIP() << "needs CUDA 12.5";
+  const auto on_hopper = [](Precision precision, const Vectors& vectors, const Sharing& sharing,
+                            bool reordered = false) {
+    return choice_for(precision, problem_with(vectors, 30'000'000, 90), sharing, reordered).method;
+  };
+  constexpr Vectors few{8, 2, {8, 1}, {8, 1}};
+  EXPECT_EQ(on_hopper(Precision::f16, half_rows, elasticity), Method::clustered);
+  EXPECT_EQ(on_hopper(Precision::f16, wide_half_rows, graph), Method::clustered);
+  EXPECT_EQ(on_hopper(Precision::bf16, float_rows, elasticity), Method::clustered);
+  EXPECT_EQ(on_hopper(Precision::f16, few, elasticity), Method::condensed);
+  EXPECT_EQ(on_hopper(Precision::f16, few, elasticity, true), Method::clustered);
+  EXPECT_EQ(on_hopper(Precision::f16, in_columns, elasticity), Method::condensed);
+  EXPECT_EQ(on_hopper(Precision::tf32, float_rows, elasticity), Method::condensed);
+}
+
+TEST(SpmmChooser, AwaitsAReviewOnlyWhereReorderingMayPay) {
+  const auto awaits = [](const Problem& problem, const Sharing& sharing, bool reordered = false) {
+    return choice_for(Precision::f16, problem, sharing, reordered).products_before_review > 0;
+  };
+  EXPECT_TRUE(awaits(problem_with(half_rows), elasticity));
+  EXPECT_FALSE(awaits(problem_with(half_rows), elasticity, true));
+  EXPECT_FALSE(awaits(problem_with(in_columns), elasticity));
+  EXPECT_FALSE(awaits(problem_with(half_rows, 4'000'000), grid));
 }
 
 Load load_of(const std::vector<std::int64_t>& lengths, int places) {

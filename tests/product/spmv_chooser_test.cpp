@@ -47,6 +47,31 @@ TEST(Chooser, OnTheHostTakesOnlyRowsThatRepeat) {
   EXPECT_EQ(among(with_bytes(8.1, 8), with_bytes(4, 2), host, Precision::f16).method, Method::csr);
 }
 
+TEST(Chooser, ReviewsOnlyLargeSlicesWithIdleLanes) {
+  const auto built = [](double steps, int value_bytes = 8) {
+    Survey survey = with_bytes(10.3, value_bytes);
+    survey.steps_per_entry = steps;
+    return survey;
+  };
+  Problem small = large;
+  small.entries /= 10;
+  Problem slow_in_fp64 = large;
+  slow_in_fp64.capability = 89;
+  EXPECT_GT(products_before_review(large, built(2)), 100);
+  EXPECT_EQ(products_before_review(large, built(1.3)), 0);
+  EXPECT_EQ(products_before_review(large, built(2, 2)), 0);
+  EXPECT_EQ(products_before_review(small, built(2)), 0);
+  EXPECT_EQ(products_before_review(slow_in_fp64, built(2)), 0);
+}
+
+TEST(Chooser, AReviewTakesStripsUnlessItPadsTooMuch) {
+  const auto against = [](double bytes) {
+    return review(large, with_bytes(10.3, 8), [&](Method) { return with_bytes(bytes, 8); });
+  };
+  EXPECT_EQ(against(10.7).value_or(Choice{Method::sliced, ""}).method, Method::strips);
+  EXPECT_FALSE(against(11.3).has_value());
+}
+
 TEST(Chooser, NeverSurveysInVain) {
   const Problem small_on_host{100, 100, 1000};
   Problem old = large;

@@ -110,6 +110,20 @@ Matrix with_lengths(const std::vector<int>& lengths, int columns, int sharing) {
   return matrix;
 }
 
+Matrix uneven_band(int order) {
+  std::mt19937 random(3);
+  Matrix matrix;
+  matrix.rows = matrix.columns = order;
+  for (int row = 0; row < order; ++row) {
+    int column = std::min(row, order - 200);
+    for (int left = 3 + static_cast<int>(random() % 20); left > 0; --left)
+      matrix.add(column += 1 + static_cast<int>(random() % 8), 0);
+    matrix.end_row();
+  }
+  matrix.values = random_vector(matrix.entries(), 2);
+  return matrix;
+}
+
 Vector random_vector(std::int64_t size, unsigned seed) {
   std::mt19937 random(seed);
   std::uniform_real_distribution<double> magnitude(0.5, 1.5);

@@ -18,6 +18,8 @@ Matrix identity(int order);
 /// Random values at random, sorted columns. Each `sharing` rows in turn have the same columns.
 Matrix with_lengths(const std::vector<int>& lengths, int columns, int sharing = 1);
 
+/// Rows of 3 to 22 random values, at random columns near the diagonal.
+Matrix uneven_band(int order);
 /// The 5-point operator on a grid, with its boundary rows, or else periodic.
 Matrix laplacian(int width, int height, bool periodic = false);
 /// Each entry becomes a dense block of random values.

@@ -97,18 +97,25 @@ std::unique_ptr<Format> build_chosen(Method requested, Request request, const Pr
   };
   choice = request.vectors.count == 0
                ? choose(requested, request.precision, problem, survey, sample)
-               : spmm::choose(requested, request.precision, problem, survey,
-                              [&] { return spmm::sample_sharing(request); });
+               : spmm::choose(
+                     requested, request.precision, problem, survey,
+                     [&] { return spmm::sample_sharing(request); }, request.reorder);
   if (choice.method == Method::csr) return nullptr;
   std::unique_ptr<Format> format = std::move(candidate(choice.method));
   surveyed.clear();
   request.shared.reset();
   format->build(request.space);
+  if (requested == Method::automatic && request.vectors.count == 0)
+    choice.products_before_review = products_before_review(problem, format->survey());
   return format;
 }
 
 std::unique_ptr<Format> build_reviewed(Request request, const Problem& problem, const Survey& built,
                                        Choice& choice) {
+  if (request.vectors.count > 0) {
+    request.reorder = true;
+    return build_chosen(Method::automatic, request, problem, choice);
+  }
   std::unique_ptr<Format> format;
   const auto survey = [&](Method method) {
     format = survey_of(method, request);

@@ -103,9 +103,7 @@ void Plan::analyse(const Space& space, const ArrivingCsr& arriving, const CsrPro
                       : build_chosen(options_.method, request, problem_, choice_);
     if (!format) return decline(problem_, device.name, choice_.reason);
     format_ = std::move(format);
-    if (options_.method != Method::automatic || vectors.count > 0) return;
-    const int wait = products_before_review(problem_, format_->survey());
-    if (wait > 0) review_at_ = missed_ + wait;
+    if (choice_.products_before_review > 0) review_at_ = missed_ + choice_.products_before_review;
   });
 }
 
@@ -116,9 +114,11 @@ void Plan::review(const Space& space, const ArrivingCsr& matrix) {
   review_at_ = 0;
   try {
     matrix.await_pattern();
+    Choice better = choice_;
     if (auto format =
-            build_reviewed(request_for(space, matrix), problem_, format_->survey(), choice_)) {
+            build_reviewed(request_for(space, matrix), problem_, format_->survey(), better)) {
       format_ = std::move(format);
+      choice_ = better;
       ++report_.analyses;
     }
   } catch (const std::exception& error) {

@@ -42,14 +42,36 @@ double most_slots(Precision precision, const Problem& problem, const Sharing& s)
   return rows_keep_up ? 0.7 : 1;
 }
 
-Choice for_rows(Precision precision, const Problem& problem, const Sharing& s) {
-  const bool narrow = element_bytes(precision) == 2;
-  if (fills_windows(problem)) {
-    if (narrow && s.slots < 0.08) return by_windows(Method::tiles, s);
-    const double most = most_slots(precision, problem, s);
-    if (s.slots <= (is_small(problem) ? 0.4 * most : most)) return by_windows(Method::condensed, s);
+bool clusters_pay(Precision precision, const Problem& problem, bool reordered) {
+  const auto runs_on = own_methods().at(Method::clustered).runs_on;
+  if (element_bytes(precision) > 2 || is_small(problem) || !runs_on(problem.capability))
+    return false;
+  // A few tall windows must be cut into many pieces, which only long rows of x make up for.
+  if (problem.rows < 8192) return problem.vectors.count > 32;
+  return problem.vectors.count > 16 || reordered;
+}
+
+/// Where neighbours have few new columns for each row, another order finds little to save. And a
+/// y by columns would be written all over.
+bool reordering_may_pay(const Problem& problem, const Sharing& s) {
+  return !is_small(problem) && problem.vectors.y.column == 1 &&
+         s.slots * static_cast<double>(problem.entries) >= 3.3 * static_cast<double>(problem.rows);
+}
+
+Choice for_rows(Precision precision, const Problem& problem, const Sharing& s, bool reordered) {
+  const bool fills = fills_windows(problem);
+  if (fills && element_bytes(precision) == 2 && s.slots < 0.08) return by_windows(Method::tiles, s);
+  const double most = most_slots(precision, problem, s) * (is_small(problem) ? 0.4 : 1);
+  const bool reads_x_in_place = precision == Precision::f16 && problem.vectors.x_bytes == 2;
+  Choice choice = by_windows(Method::condensed, s);
+  if (clusters_pay(precision, problem, reordered) &&
+      (reads_x_in_place ? problem.entries >= 2 * problem.rows : fills && s.slots <= most)) {
+    choice = {Method::clustered, "64 rows share each row of x that is brought to the chip"};
+  } else if (!fills || s.slots > most) {
+    return {Method::rows, "neighbouring rows share too few columns for tensor cores to gain"};
   }
-  return {Method::rows, "neighbouring rows share too few columns for tensor cores to gain"};
+  if (!reordered && reordering_may_pay(problem, s)) choice.products_before_review = 6000;
+  return choice;
 }
 
 Choice for_columns(Precision precision, const Problem& problem, const Sharing& s,
@@ -82,12 +104,13 @@ Choice for_columns(Precision precision, const Problem& problem, const Sharing& s
 }  // namespace
 
 Choice choose(Method requested, Precision precision, const Problem& problem,
-              const std::function<Survey(Method)>& survey, const std::function<Sharing()>& sample) {
+              const std::function<Survey(Method)>& survey, const std::function<Sharing()>& sample,
+              bool reordered) {
   parse_method(name(requested), Operation::spmm);
   check_precision(requested, precision, Operation::spmm);
   if (const auto choice = settled_choice(requested, problem)) return *choice;
   return problem.vectors.are_columns() ? for_columns(precision, problem, sample(), survey)
-                                       : for_rows(precision, problem, sample());
+                                       : for_rows(precision, problem, sample(), reordered);
 }
 
 }  // namespace sptc::detail::spmm

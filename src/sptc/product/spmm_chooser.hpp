@@ -9,6 +9,7 @@ namespace sptc::detail::spmm {
 /// Calls `survey` and `sample` only if their results could change the choice. Throws
 /// std::invalid_argument if a forced method cannot run, or cannot meet the precision.
 Choice choose(Method requested, Precision precision, const Problem& problem,
-              const std::function<Survey(Method)>& survey, const std::function<Sharing()>& sample);
+              const std::function<Survey(Method)>& survey, const std::function<Sharing()>& sample,
+              bool reordered = false);
 
 }  // namespace sptc::detail::spmm

@@ -15,6 +15,9 @@ namespace sptc::detail {
 struct Choice {
   Method method;
   std::string reason;
+  /// A format that is dear to set up, for what it gains, waits for a *review* of the choice. This
+  /// many products would repay one; zero if there is nothing to look at.
+  int products_before_review = 0;
 };
 
 /// Throws std::invalid_argument, listing the methods that can, if this one cannot give the
@@ -38,7 +41,7 @@ Choice choose(Method requested, Precision precision, const Problem& problem,
               const std::function<std::optional<Survey>(Method)>& sample = nullptr,
               const MethodDefinitions& methods = own_methods());
 
-/// What a product counts for in the two numbers below.
+/// What a product counts for in the numbers of products here.
 constexpr std::int64_t weight_of(const Vectors& vectors) { return 1 + vectors.count / 4; }
 
 /// Values must last for this many products to repay a refresh.
@@ -47,8 +50,7 @@ constexpr int products_to_repay_refresh = 6;
 /// How many further products `auto` leaves to `csr` before it sets a format up.
 int products_before_setup(const Problem& problem);
 
-/// A format that is dear to set up, for what it gains, waits for a *review* of the choice. This is
-/// the number of products that would repay one; zero if no format could gain on the one built.
+/// With one vector, that depends on the format that was built.
 int products_before_review(const Problem& problem, const Survey& built);
 
 /// Nothing if the format that is built stays.

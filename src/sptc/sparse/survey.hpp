@@ -25,8 +25,6 @@ struct Survey {
   /// Once `sliced` is built: the steps that its lanes spend for each entry, idle or at the ends of
   /// slices too. Zero if it waits for x instead.
   double steps_per_entry = 0;
-  /// Once an SpMM format in windows is built: the slots of its tiles, padding included.
-  std::int64_t slots = 0;
 };
 
 }  // namespace sptc::detail

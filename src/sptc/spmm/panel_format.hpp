@@ -22,7 +22,7 @@ class PanelFormat : public Format {
         rows_(source_->rows(source_->original)),
         forced_(request.forced) {}
 
-  Survey survey() const override { return {true}; }
+  Survey survey() const final { return {true}; }
   bool takes_several() const final { return true; }
   bool reserve(const Space& space, const Operands& operands) final {
     return panels_.reserve(std::get<Exec>(space), operands);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "plugin/support.hpp"
+#include "support/reference.hpp"
 
 namespace test {
 namespace {
@@ -16,6 +17,31 @@ TEST(Products, AgreeWithAijOnAwkwardMatrices) {
     if (matrix.columns > 10000)
       continue;  // these test the format alone, and their transposes are slow
     expect_same_products(make_mat(MATAIJSPTC, matrix), make_mat(MATAIJ, matrix));
+  }
+}
+
+TEST(Review, ComesAfterManyProductsUnlessASolverUsesTheFormat) {
+  if (!on_real_gpu() || ranks() > 1)
+    GTEST_SKIP() << "needs a GPU, and one rank";
+  const ScopedOptions options("-own_mat_sptc_method auto -ksp_max_it 2 -pc_type none");
+  const Matrix matrix = uneven_band(900'000);
+  const Vector values = random_vector(matrix.columns);
+  for (const bool solves : {false, true}) {
+    const OwnedMat A = make_mat(MATAIJSPTC, matrix);
+    OK(MatSetOptionsPrefix(A, "own_"));
+    OK(MatSetFromOptions(A));
+    const OwnedVec x = right_vec(A, values);
+    const OwnedVec y = left_vec(A, {});
+    Owned<KSP, KSPDestroy> solver;
+    OK(KSPCreate(PETSC_COMM_WORLD, solver.out()));
+    OK(KSPSetOperators(solver, A, A));
+    OK(KSPSetFromOptions(solver));
+    if (solves) OK(KSPSolve(solver, x, y));
+    for (int product = 0; product < 1100; ++product) OK(MatMult(A, x, y));
+    EXPECT_TRUE(keeps_contract(matrix, values, gathered(y), sptc::Precision::fp64));
+    if (!testing::Value(viewed(A), testing::ContainsRegex("NVIDIA (A100|H100|H200)")))
+      GTEST_SKIP() << "needs fp64 tensor cores";
+    EXPECT_THAT(viewed(A), HasSubstr(solves ? "method sliced" : "method strips"));
   }
 }
 

@@ -67,14 +67,6 @@ void WindowFormat<Exec>::add_layer(const Exec& exec, Layer layer, const Windows&
              std::to_string(cuts.cap) + " tiles";
   }
   layers_.push_back(std::move(layer));
-  tiles_ += starts.total;
-}
-
-template <class Exec>
-Survey WindowFormat<Exec>::survey() const {
-  Survey found{true, product_bytes(), element_bytes(precision_)};
-  found.slots = tiles_ * tile_slots(packed_) * (method_ == Method::clustered ? 2 : 1);
-  return found;
 }
 
 template <class Exec>

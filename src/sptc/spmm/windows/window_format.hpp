@@ -25,7 +25,6 @@ class WindowFormat : public PanelFormat<Exec> {
 
   WindowFormat(Request& request, Method method, Kernel kernel);
 
-  Survey survey() const final;
   void build(const Space& space) final;
   bool refresh(const Space& space, const Csr& matrix) final;
   void apply(const Space& space, const Operands& operands) const final;
@@ -71,7 +70,6 @@ class WindowFormat : public PanelFormat<Exec> {
   std::vector<Layer> layers_;
   Buffer<char, Exec> values_;
   Buffer<std::int32_t, Exec> row_excess_;
-  std::int64_t tiles_ = 0;
   std::int64_t underflows_ = 0;
 };
 
