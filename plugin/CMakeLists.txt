@@ -5,6 +5,7 @@ add_library(sptc_petsc SHARED
   aij/block_product.cpp
   aij/blocks.cpp
   aij/check.cpp
+  aij/coloring.cpp
   aij/coo.cpp
   aij/coo_list.cpp
   aij/dense/loan.cpp

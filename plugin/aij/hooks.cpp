@@ -5,6 +5,7 @@
 #include "aij/aijsptc.hpp"
 #include "aij/block_product.hpp"
 #include "aij/blocks.hpp"
+#include "aij/coloring.hpp"
 #include "aij/coo.hpp"
 #include "aij/dense/products.hpp"
 #include "aij/derived.hpp"
@@ -181,6 +182,7 @@ PetscErrorCode install_hooks(Mat A, const Family& family, const Operator& op) {
   install_insertion(A, family);
   if (family.is_parallel) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(install_sor(A));
+  PetscCall(install_coloring(A));
   PetscCall(watch_host_arrays(A, !op.pointers_may_be_out));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

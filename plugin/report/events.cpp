@@ -7,10 +7,10 @@ namespace {
 
 /// In the order of `Event`.
 constexpr std::array event_names{
-    "SptcUpload",       "SptcSetUp",     "SptcMult",          "SptcDenseMult", "SptcStencilMult",
-    "SptcCycleSetUp",   "SptcCycle",     "SptcKrylov",        "SptcHandOver",  "SptcStep",
-    "SptcSetValuesCOO", "SptcCoarsen",   "SptcSparseProduct", "SptcFactor",    "SptcSweep",
-    "SptcGridPattern",  "SptcGridInterp"};
+    "SptcUpload",       "SptcSetUp",      "SptcMult",          "SptcDenseMult", "SptcStencilMult",
+    "SptcCycleSetUp",   "SptcCycle",      "SptcKrylov",        "SptcHandOver",  "SptcStep",
+    "SptcSetValuesCOO", "SptcCoarsen",    "SptcSparseProduct", "SptcFactor",    "SptcSweep",
+    "SptcGridPattern",  "SptcGridInterp", "SptcColoring"};
 
 std::array<PetscLogEvent, event_names.size()> event_numbers{};
 

@@ -22,7 +22,8 @@ enum class Event {
   factor,
   sweep,
   pattern,
-  interpolation
+  interpolation,
+  coloring
 };
 
 PetscErrorCode register_events();

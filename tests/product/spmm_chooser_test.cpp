@@ -28,10 +28,10 @@ Problem problem_with(const Vectors& vectors, std::int64_t entries = 30'000'000,
 }
 
 Choice choice_for(Precision precision, const Problem& problem, const Sharing& sharing,
-                  bool reordered = false) {
+                  bool thorough = false) {
   const auto survey = [](Method method) { return Survey{method == Method::sliced, 1, 8}; };
   return spmm::choose(
-      Method::automatic, precision, problem, survey, [&] { return sharing; }, reordered);
+      Method::automatic, precision, problem, survey, [&] { return sharing; }, thorough);
 }
 
 Method chosen(Precision precision, const Vectors& vectors, const Sharing& sharing,
@@ -71,30 +71,35 @@ TEST(SpmmChooser, CopiesScatteredColumnsSoonerForManyVectors) {
   EXPECT_EQ(chosen(Precision::fp64, few, mesh), Method::sliced);
 }
 
-TEST(SpmmChooser, TakesSparseTensorCoresOnHopper) {
+TEST(SpmmChooser, AReviewTakesSparseTensorCoresOnHopper) {
   if (!own_methods().at(Method::clustered).runs_on(90)) GTEST_SKIP() << "needs CUDA 12.5";
   const auto on_hopper = [](Precision precision, const Vectors& vectors, const Sharing& sharing,
-                            bool reordered = false) {
-    return choice_for(precision, problem_with(vectors, 30'000'000, 90), sharing, reordered).method;
+                            bool thorough = true) {
+    return choice_for(precision, problem_with(vectors, 30'000'000, 90), sharing, thorough).method;
   };
-  constexpr Vectors few{8, 2, {8, 1}, {8, 1}};
+  EXPECT_EQ(on_hopper(Precision::f16, half_rows, elasticity, false), Method::condensed);
   EXPECT_EQ(on_hopper(Precision::f16, half_rows, elasticity), Method::clustered);
   EXPECT_EQ(on_hopper(Precision::f16, wide_half_rows, graph), Method::clustered);
   EXPECT_EQ(on_hopper(Precision::bf16, float_rows, elasticity), Method::clustered);
-  EXPECT_EQ(on_hopper(Precision::f16, few, elasticity), Method::condensed);
-  EXPECT_EQ(on_hopper(Precision::f16, few, elasticity, true), Method::clustered);
   EXPECT_EQ(on_hopper(Precision::f16, in_columns, elasticity), Method::condensed);
   EXPECT_EQ(on_hopper(Precision::tf32, float_rows, elasticity), Method::condensed);
 }
 
-TEST(SpmmChooser, AwaitsAReviewOnlyWhereReorderingMayPay) {
-  const auto awaits = [](const Problem& problem, const Sharing& sharing, bool reordered = false) {
-    return choice_for(Precision::f16, problem, sharing, reordered).products_before_review > 0;
+TEST(SpmmChooser, AwaitsAReviewOnlyWhereOneMayGain) {
+  const auto awaits = [](const Problem& problem, const Sharing& sharing, bool thorough = false) {
+    return choice_for(Precision::f16, problem, sharing, thorough).products_before_review > 0;
   };
   EXPECT_TRUE(awaits(problem_with(half_rows), elasticity));
+  EXPECT_TRUE(awaits(problem_with(in_columns, 13'000'000), graph));
   EXPECT_FALSE(awaits(problem_with(half_rows), elasticity, true));
   EXPECT_FALSE(awaits(problem_with(in_columns), elasticity));
   EXPECT_FALSE(awaits(problem_with(half_rows, 4'000'000), grid));
+}
+
+TEST(SpmmChooser, ReordersOnlyInAReviewAndNeverByColumns) {
+  EXPECT_TRUE(choice_for(Precision::f16, problem_with(half_rows), elasticity, true).reorders);
+  EXPECT_FALSE(choice_for(Precision::f16, problem_with(half_rows), elasticity).reorders);
+  EXPECT_FALSE(choice_for(Precision::f16, problem_with(in_columns), elasticity, true).reorders);
 }
 
 Load load_of(const std::vector<std::int64_t>& lengths, int places) {

@@ -99,8 +99,9 @@ std::unique_ptr<Format> build_chosen(Method requested, Request request, const Pr
                ? choose(requested, request.precision, problem, survey, sample)
                : spmm::choose(
                      requested, request.precision, problem, survey,
-                     [&] { return spmm::sample_sharing(request); }, request.reorder);
+                     [&] { return spmm::sample_sharing(request); }, request.thorough);
   if (choice.method == Method::csr) return nullptr;
+  request.reorder = request.reorder || choice.reorders;
   std::unique_ptr<Format> format = std::move(candidate(choice.method));
   surveyed.clear();
   request.shared.reset();
@@ -113,7 +114,7 @@ std::unique_ptr<Format> build_chosen(Method requested, Request request, const Pr
 std::unique_ptr<Format> build_reviewed(Request request, const Problem& problem, const Survey& built,
                                        Choice& choice) {
   if (request.vectors.count > 0) {
-    request.reorder = true;
+    request.thorough = true;
     return build_chosen(Method::automatic, request, problem, choice);
   }
   std::unique_ptr<Format> format;

@@ -133,7 +133,7 @@ Request Plan::request_for(const Space& space, const ArrivingCsr& arriving) const
   Request request{space, arriving.matrix, transposed_,
                   resolve(options_.precision, problem_.scalar_bytes), is_forced(options_.method)};
   request.vectors = problem_.vectors;
-  request.reorder = options_.reorder;
+  request.reorder = request.thorough = options_.reorder;
   request.values_arrive = arriving.values;
   return request;
 }

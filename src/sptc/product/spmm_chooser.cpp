@@ -8,6 +8,9 @@ namespace {
 /// With fewer, a product is mostly its launches, and a copy of x is one more.
 constexpr std::int64_t least_large_entries = 1'000'000;
 
+/// As `weight_of` counts them.
+constexpr int products_to_repay_reordering = 6000;
+
 bool is_small(const Problem& problem) { return problem.entries < least_large_entries; }
 
 /// Whether each row of x is gathered often enough to repay a copy of it.
@@ -42,15 +45,6 @@ double most_slots(Precision precision, const Problem& problem, const Sharing& s)
   return rows_keep_up ? 0.7 : 1;
 }
 
-bool clusters_pay(Precision precision, const Problem& problem, bool reordered) {
-  const auto runs_on = own_methods().at(Method::clustered).runs_on;
-  if (element_bytes(precision) > 2 || is_small(problem) || !runs_on(problem.capability))
-    return false;
-  // A few tall windows must be cut into many pieces, which only long rows of x make up for.
-  if (problem.rows < 8192) return problem.vectors.count > 32;
-  return problem.vectors.count > 16 || reordered;
-}
-
 /// Where neighbours have few new columns for each row, another order finds little to save. And a
 /// y by columns would be written all over.
 bool reordering_may_pay(const Problem& problem, const Sharing& s) {
@@ -58,20 +52,40 @@ bool reordering_may_pay(const Problem& problem, const Sharing& s) {
          s.slots * static_cast<double>(problem.entries) >= 3.3 * static_cast<double>(problem.rows);
 }
 
-Choice for_rows(Precision precision, const Problem& problem, const Sharing& s, bool reordered) {
+bool clusters_pay(Precision precision, const Problem& problem, const Sharing& s) {
+  const auto runs_on = own_methods().at(Method::clustered).runs_on;
+  if (element_bytes(precision) > 2 || is_small(problem) || !runs_on(problem.capability))
+    return false;
+  const bool reads_x_in_place = precision == Precision::f16 && problem.vectors.x_bytes == 2;
+  if (reads_x_in_place ? problem.entries < 2 * problem.rows
+                       : !fills_windows(problem) || s.slots > most_slots(precision, problem, s))
+    return false;
+  // A few tall windows must be cut into many pieces, which only long rows of x make up for.
+  if (problem.rows < 8192) return problem.vectors.count > 32;
+  return problem.vectors.count > 16 || reordering_may_pay(problem, s);
+}
+
+Choice for_rows(Precision precision, const Problem& problem, const Sharing& s, bool thorough) {
   const bool fills = fills_windows(problem);
   if (fills && element_bytes(precision) == 2 && s.slots < 0.08) return by_windows(Method::tiles, s);
-  const double most = most_slots(precision, problem, s) * (is_small(problem) ? 0.4 : 1);
-  const bool reads_x_in_place = precision == Precision::f16 && problem.vectors.x_bytes == 2;
   Choice choice = by_windows(Method::condensed, s);
-  if (clusters_pay(precision, problem, reordered) &&
-      (reads_x_in_place ? problem.entries >= 2 * problem.rows : fills && s.slots <= most)) {
+  if (thorough && clusters_pay(precision, problem, s)) {
     choice = {Method::clustered, "64 rows share each row of x that is brought to the chip"};
-  } else if (!fills || s.slots > most) {
+  } else if (!fills ||
+             s.slots > most_slots(precision, problem, s) * (is_small(problem) ? 0.4 : 1)) {
     return {Method::rows, "neighbouring rows share too few columns for tensor cores to gain"};
   }
-  if (!reordered && reordering_may_pay(problem, s)) choice.products_before_review = 6000;
+  choice.reorders = thorough && reordering_may_pay(problem, s);
   return choice;
+}
+
+/// Whether a copy of x may not fit in the work space that a first set-up allows.
+bool copy_may_be_cut(const Problem& problem, const Sharing& s, Method method) {
+  const bool copies =
+      method == Method::rows || (method == Method::condensed && !columns_are_read_in_place(s));
+  const std::int64_t width = std::min<std::int64_t>(problem.vectors.count, widest_panel);
+  return copies && !is_small(problem) &&
+         problem.columns * width * problem.scalar_bytes > csr_bytes(problem);
 }
 
 Choice for_columns(Precision precision, const Problem& problem, const Sharing& s,
@@ -105,12 +119,21 @@ Choice for_columns(Precision precision, const Problem& problem, const Sharing& s
 
 Choice choose(Method requested, Precision precision, const Problem& problem,
               const std::function<Survey(Method)>& survey, const std::function<Sharing()>& sample,
-              bool reordered) {
+              bool thorough) {
   parse_method(name(requested), Operation::spmm);
   check_precision(requested, precision, Operation::spmm);
   if (const auto choice = settled_choice(requested, problem)) return *choice;
-  return problem.vectors.are_columns() ? for_columns(precision, problem, sample(), survey)
-                                       : for_rows(precision, problem, sample(), reordered);
+  const Sharing s = sample();
+  const bool by_columns = problem.vectors.are_columns();
+  Choice choice = by_columns ? for_columns(precision, problem, s, survey)
+                             : for_rows(precision, problem, s, thorough);
+  const auto may_gain = [&] {
+    if (by_columns) return copy_may_be_cut(problem, s, choice.method);
+    const Choice later = for_rows(precision, problem, s, true);
+    return later.reorders || later.method != choice.method;
+  };
+  if (!thorough && may_gain()) choice.products_before_review = products_to_repay_reordering;
+  return choice;
 }
 
 }  // namespace sptc::detail::spmm

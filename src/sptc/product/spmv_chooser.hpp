@@ -18,6 +18,7 @@ struct Choice {
   /// A format that is dear to set up, for what it gains, waits for a *review* of the choice. This
   /// many products would repay one; zero if there is nothing to look at.
   int products_before_review = 0;
+  bool reorders = false;
 };
 
 /// Throws std::invalid_argument, listing the methods that can, if this one cannot give the

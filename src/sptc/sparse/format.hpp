@@ -24,6 +24,8 @@ struct Request {
   std::shared_ptr<void> shared{};
   Vectors vectors{};  ///< of the first product
   bool reorder = false;
+  /// Whether so many products will follow that `auto` may spend more time and memory on them.
+  bool thorough = false;
   /// If valid, the values are still being uploaded, and only the pattern may be read before it.
   std::shared_future<void> values_arrive{};
 

@@ -20,7 +20,11 @@ class PanelFormat : public Format {
   explicit PanelFormat(Request& request)
       : source_(Source<Exec>::of(request)),
         rows_(source_->rows(source_->original)),
-        forced_(request.forced) {}
+        forced_(request.forced),
+        allowance_(!request.thorough ? 0
+                                     : std::min<std::int64_t>(request.vectors.count, widest_panel) *
+                                           (rows_.pattern.columns * request.vectors.x_bytes +
+                                            rows_.pattern.rows * rows_.values.element_bytes())) {}
 
   Survey survey() const final { return {true}; }
   bool takes_several() const final { return true; }
@@ -30,14 +34,15 @@ class PanelFormat : public Format {
 
  protected:
   /// Once all else is allocated. Unless the method was forced, the work space gets what is left of
-  /// twice the CSR's size; but a small matrix is not worth further launches.
+  /// twice the CSR's size and the allowance; but a small matrix is not worth further launches.
   void prepare_panels(Precision type, bool reads_columns, std::int64_t partial_rows,
                       std::int64_t held) {
     const Pattern& a = rows_.pattern;
     const int scalar_bytes = rows_.values.element_bytes();
     const std::int64_t csr = a.entries * (scalar_bytes + 4) + a.rows * 4;
-    panels_ = Panels<Exec>({type, reads_columns, scalar_bytes, a.columns, partial_rows,
-                            forced_ ? INT64_MAX : std::max<std::int64_t>(2 * csr - held, 1 << 23)});
+    panels_ = Panels<Exec>(
+        {type, reads_columns, scalar_bytes, a.columns, partial_rows,
+         std::max<std::int64_t>(forced_ ? INT64_MAX : 2 * csr + allowance_ - held, 1 << 23)});
   }
 
   void add_pieces(void* stream, const Schedule& schedule, const Panel& panel) const {
@@ -50,6 +55,8 @@ class PanelFormat : public Format {
 
  private:
   bool forced_;
+  /// In bytes: for a thorough set-up, the size of x and y.
+  std::int64_t allowance_;
 };
 
 }  // namespace sptc::detail::spmm
