@@ -250,7 +250,7 @@ void launch_windows(void* stream, const spmm::Tiles& a, const spmm::Panel& panel
                                  : launch(Slab<1, 4, 1, 20, true>());
     if (panel.columns <= 8) return launch(Slab<1, 1, 2, 32>());
     if (panel.columns <= 16) return launch(Slab<2, 1, 1, 32>());
-    launch(Slab<2, 2, 1, 24>());
+    launch(Slab < 2, 2, 1, Tile::sums_without_padding ? 20 : 24 > ());
   } else {
     if (panel.columns <= 32) return launch(Slab<4, 1, 2, 32>());
     launch(Slab<4 * Input::packed, 2 / Input::packed, 1, 28>());
