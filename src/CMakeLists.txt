@@ -57,8 +57,10 @@ add_library(sptc_plain OBJECT
   sptc/stencil/matrix/groups.cpp
   sptc/stencil/matrix/host.cpp
   sptc/stencil/matrix/host_table.cpp
+  sptc/stencil/matrix/listed_product.cpp
   sptc/stencil/matrix/piecewise.cpp
   sptc/stencil/matrix/product.cpp
+  sptc/stencil/matrix/row_list.cpp
   sptc/stencil/matrix/table.cpp
   sptc/stencil/passes.cpp
   sptc/stencil/patches.cpp

@@ -30,13 +30,11 @@ PetscLogEvent number_of(Event event);
 
 /// Not collective: a rank may have left the same product to PETSc.
 template <class Body>
-PetscErrorCode during(Event event, const Body& body) {
-  [[maybe_unused]] const PetscLogEvent number = number_of(event);
-
+PetscErrorCode during([[maybe_unused]] Event event, const Body& body) {
   PetscFunctionBegin;
-  PetscCall(PetscLogEventBegin(number, nullptr, nullptr, nullptr, nullptr));
+  PetscCall(PetscLogEventBegin(number_of(event), nullptr, nullptr, nullptr, nullptr));
   const PetscErrorCode status = body();
-  PetscCall(PetscLogEventEnd(number, nullptr, nullptr, nullptr, nullptr));
+  PetscCall(PetscLogEventEnd(number_of(event), nullptr, nullptr, nullptr, nullptr));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

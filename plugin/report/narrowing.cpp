@@ -5,20 +5,15 @@
 #include "petsc/objects.hpp"
 
 namespace sptc::plugin {
-namespace {
 
-Precision lent = Precision::native;
-
-}  // namespace
-
-NarrowScope::NarrowScope(Precision precision) : outer_(lent) {
-  if (precision != Precision::native) lent = precision;
+NarrowScope::NarrowScope(Precision precision) : outer_(lent_precision) {
+  if (precision != Precision::native) lent_precision = precision;
 }
 
-NarrowScope::~NarrowScope() { lent = outer_; }
+NarrowScope::~NarrowScope() { lent_precision = outer_; }
 
 Precision precision_in_force(Precision own) {
-  const Precision precision = lent == Precision::native ? own : lent;
+  const Precision precision = lent_precision == Precision::native ? own : lent_precision;
   return precision == detail::resolve(Precision::native, sizeof(PetscReal)) ? Precision::native
                                                                             : precision;
 }

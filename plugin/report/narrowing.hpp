@@ -5,6 +5,9 @@
 
 namespace sptc::plugin {
 
+/// Only a NarrowScope changes it.
+inline Precision lent_precision = Precision::native;
+
 /// While one lives, all products use its precision; `native` changes nothing.
 class NarrowScope {
  public:

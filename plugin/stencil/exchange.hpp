@@ -25,6 +25,22 @@ class Exchange {
                      const std::function<void()>& interior,
                      const std::function<void(const Executor&)>& frame);
 
+  /// Collective. Only passes messages between buffers of the caller's on the host, and calls
+  /// `meanwhile`, which must not throw. In `reverse`, they go from the ghosts to their owners.
+  template <class Body>
+  PetscErrorCode pass(MPI_Comm comm, bool reverse, const void* outgoing, void* incoming,
+                      const Body& meanwhile) {
+    PetscFunctionBegin;
+    if (forest_ == nullptr) PetscCall(connect(comm));
+    PetscCall((reverse ? PetscSFReduceWithMemTypeBegin : PetscSFBcastWithMemTypeBegin)(
+        forest_, MPIU_REAL, PETSC_MEMTYPE_HOST, outgoing, PETSC_MEMTYPE_HOST, incoming,
+        MPI_REPLACE));
+    meanwhile();
+    PetscCall((reverse ? PetscSFReduceEnd : PetscSFBcastEnd)(forest_, MPIU_REAL, outgoing, incoming,
+                                                             MPI_REPLACE));
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
   const detail::halo::Routes& routes() const { return routes_; }
   /// In the order of their shell; those outside the regions asked for are undefined.
   const void* ghosts() const { return ghosts_.get(); }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <sptc/core/requests.hpp>
 #include <sptc/stencil/matrix/factors.hpp>
 
 #include "aij/aijsptc.hpp"
@@ -20,6 +21,16 @@ Report report_of(const ReadyProduct& ready) {
     report.reason = "a format of aijsptc's is faster for these rows, and " + report.reason +
                     "; stored on the host: " + ready.stored;
     report.extra_bytes += of_product;
+  }
+  if (ready.listed) {
+    report.method = Method::direct;
+    report.precision = detail::resolve(Precision::native, sizeof(PetscReal));
+    report.units = "scalar units";
+    report.device = "the host";
+    report.reason =
+        "done from a list of its rows, since they are few or the grid is thin; stored: " +
+        ready.stored;
+    report.extra_bytes = ready.listed->bytes();
   }
   if (ready.product) report.extra_bytes += ready.exchange->bytes();
   report.setup_seconds += ready.report.setup_seconds;
@@ -87,6 +98,7 @@ void StencilMatrix::release_memory() {
 
 void StencilMatrix::changed() {
   ++version;
+  shortcuts = {};
   for (auto& [kind, ready] : products) {
     ready.report = report_of(ready);
     ready.drop();

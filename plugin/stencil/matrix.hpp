@@ -4,6 +4,7 @@
 #include <utility>
 
 #include <sptc/stencil/matrix/choice.hpp>
+#include <sptc/stencil/matrix/listed_product.hpp>
 
 #include "report/tracked.hpp"
 #include "stencil/block_format.hpp"
@@ -58,20 +59,26 @@ struct AssembledCopy {
   PetscObjectState state = 0;  ///< of the copy, when it was last filled or read
 };
 
+/// What the host's kernels take for a PetscReal.
+using ListedReal = std::conditional_t<sizeof(PetscReal) == sizeof(float), float, double>;
+
 /// One kind of product, ready to run unless the entries have changed.
 struct ReadyProduct {
-  bool is_ready() const { return product || (format && format->exists()); }
+  bool is_ready() const { return product || listed || (format && format->exists()); }
   void drop() {
     product.reset();
     format.reset();
+    listed.reset();
   }
 
-  /// On one rank, there is none if a format does all the products.
+  /// There is none if the rows are listed, or on one rank if a format does all the products.
   std::optional<detail::stencil::MatrixProduct> product;
   detail::stencil::FormatPays format_pays = detail::stencil::FormatPays::never;
   std::optional<BlockFormat> format;
+  std::optional<detail::stencil::ListedProduct<ListedReal>> listed;
   std::string stored;  ///< in words
   Exchange* exchange = nullptr;
+  PetscLogDouble flops = 0;
   /// Of a fused product: the time step, and the polynomial of a forward Euler step.
   double step = 0;
   std::vector<double> polynomial;
@@ -114,6 +121,8 @@ class StencilMatrix final : public Tracked {
 
   std::int64_t version = 0;
   std::map<Kind, ReadyProduct> products;
+  /// The plain and the transposed one, while they are listed and nothing watches them.
+  std::array<ReadyProduct*, 2> shortcuts{};
   AssembledCopy whole;
   AssembledCopy diagonal_block;
   /// The DMDA's way of showing entries, if it gave the matrix one.
@@ -123,7 +132,10 @@ class StencilMatrix final : public Tracked {
   std::vector<PetscScalar> row_values;
 
  private:
-  void forget_uses() override { products.clear(); }
+  void forget_uses() override {
+    shortcuts = {};
+    products.clear();
+  }
 
   std::map<std::tuple<int, int, int, unsigned, int, bool>, Exchange> exchanges_;
 };

@@ -2,6 +2,7 @@
 #include <petsc/private/vecimpl.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "aij/block_product.hpp"
 #include "aij/check.hpp"
@@ -16,6 +17,7 @@ namespace sptc::plugin {
 namespace {
 
 using detail::stencil::FormatPays;
+using detail::stencil::Vectors;
 
 /// A product runs on the host if any vector must stay there, or if this rank has no GPU or no room.
 PetscErrorCode find_place(std::initializer_list<Vec> vectors, bool* on_gpu) {
@@ -32,15 +34,40 @@ PetscErrorCode find_place(std::initializer_list<Vec> vectors, bool* on_gpu) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+const Polynomial of_a_plain_product;
+
 struct Request {
   bool transposed = false;
   bool on_gpu = false;
   double step = 0;
-  Polynomial polynomial{};
+  const Polynomial* polynomial = &of_a_plain_product;
   bool may_round = true;
 
-  int degree() const { return static_cast<int>(polynomial.coefficients.size()) - 1; }
+  int degree() const { return static_cast<int>(polynomial->coefficients.size()) - 1; }
 };
+
+Options options_of(const StencilMatrix& matrix, const Request& request) {
+  return {matrix.options().method,
+          request.may_round ? precision_in_force(matrix.options().precision) : Precision::native};
+}
+
+bool is_listed(const StencilMatrix& matrix, const Request& request) {
+  return !request.on_gpu && request.degree() == 1 &&
+         detail::stencil::is_plain(options_of(matrix, request), sizeof(PetscReal)) &&
+         listing_pays(matrix.grid.layout, matrix.entries, request.transposed);
+}
+
+void list_rows(StencilMatrix& matrix, bool transposed, ReadyProduct& ready) {
+  const Layout& layout = matrix.grid.layout;
+  const Entries& entries = matrix.entries;
+  ready.exchange = &matrix.exchange(reach_of(entries), halo_regions(entries), layout.fields, false);
+  detail::stencil::HaloBoxes halo;
+  for (const auto& sent : ready.exchange->routes().sends) halo.sent.push_back(sent.box);
+  for (const auto& received : ready.exchange->routes().receives)
+    halo.received.push_back(received.box);
+  ready.stored = detail::stencil::TermGroups(layout, entries, layout.owned()).describe();
+  ready.listed.emplace(layout, entries, halo, transposed);
+}
 
 /// The entries that the product multiplies by, if they are not the matrix's own.
 PetscErrorCode derive_entries(Mat A, const Request& request, std::optional<Entries>* derived) {
@@ -69,39 +96,62 @@ void build(StencilMatrix& matrix, const Entries& entries, const Request& request
   const bool has_format = ready.is_ready();
   if (has_format && layout.partition.parts().count() == 1) return;
   const auto& product =
-      ready.product.emplace(executor, layout, entries, request.polynomial, options,
+      ready.product.emplace(executor, layout, entries, *request.polynomial, options,
                             static_cast<int>(sizeof(PetscReal)), !has_format);
   ready.exchange =
       &matrix.exchange(product.depth(), product.regions(), layout.fields, request.on_gpu);
 }
 
-PetscErrorCode get_product(Mat A, const Request& request, const Executor& executor,
-                           ReadyProduct** found) {
+PetscErrorCode with_executor_for(Mat A, const Request& request,
+                                 const std::function<PetscErrorCode(const Executor&)>& body) {
+  const Method method = stencil_of(A).options().method;
+  return with_executor(request.on_gpu, [&](Executor& executor) {
+    executor.emulates = !executor.gpu && (method == Method::swapped || method == Method::banded);
+    return body(executor);
+  });
+}
+
+PetscErrorCode prepare(Mat A, const Request& request, ReadyProduct& ready) {
   StencilMatrix& matrix = stencil_of(A);
-  const MatOptions options{
-      {matrix.options().method,
-       request.may_round ? precision_in_force(matrix.options().precision) : Precision::native}};
-  ReadyProduct& ready =
-      matrix.products[{request.transposed, options.precision, request.on_gpu, request.degree()}];
   std::optional<Entries> derived;
+
+  PetscFunctionBegin;
+  if (is_listed(matrix, request))
+    PetscFunctionReturn(guarded([&] { list_rows(matrix, request.transposed, ready); }));
+  PetscCall(derive_entries(A, request, &derived));
+  PetscCall(with_executor_for(A, request, [&](const Executor& executor) {
+    return guarded([&] {
+      build(matrix, derived ? *derived : matrix.entries, request, options_of(matrix, request),
+            executor, ready);
+    });
+  }));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode get_product(Mat A, const Request& request, ReadyProduct** found) {
+  StencilMatrix& matrix = stencil_of(A);
+  ReadyProduct& ready = matrix.products[{request.transposed, options_of(matrix, request).precision,
+                                         request.on_gpu, request.degree()}];
 
   PetscFunctionBegin;
   *found = &ready;
   if (ready.is_ready() && ready.step == request.step &&
-      ready.polynomial == request.polynomial.coefficients)
+      ready.polynomial == request.polynomial->coefficients)
     PetscFunctionReturn(PETSC_SUCCESS);
   const double start = MPI_Wtime();
   ready.drop();
-  PetscCall(derive_entries(A, request, &derived));
-  const PetscErrorCode status = guarded([&] {
-    build(matrix, derived ? *derived : matrix.entries, request, options, executor, ready);
-  });
+  const PetscErrorCode status = prepare(A, request, ready);
   if (status != PETSC_SUCCESS) ready.drop();
   PetscCall(status);
+  ready.flops = 2.0 * request.degree() * static_cast<double>(matrix.entries.size()) *
+                static_cast<double>(matrix.grid.box.count());
   ready.step = request.step;
-  ready.polynomial = request.polynomial.coefficients;
+  ready.polynomial = request.polynomial->coefficients;
   ready.report.setup_seconds += MPI_Wtime() - start;
   ++ready.report.analyses;
+  if (ready.listed && !matrix.options().check && !summary_is_wanted() &&
+      !is_narrow(matrix.options().precision))
+    matrix.shortcuts[request.transposed ? 1 : 0] = &ready;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -119,25 +169,20 @@ PetscErrorCode find_format(Mat A, ReadyProduct& ready, bool with_dot, BlockForma
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
-                       detail::stencil::Vectors vectors) {
-  const bool with_dot = dot_request != nullptr && dot_request->matrix == A && A->rmap->size == 1;
+PetscErrorCode overlap(Mat A, ReadyProduct& ready, BlockFormat* format, const Executor& executor,
+                       const Vectors& vectors) {
   auto& product = ready.product;
-  BlockFormat* format = nullptr;
   const auto interior = [&] {
     const std::int64_t parts = format != nullptr ? format->apply(space_of(true), vectors)
                                                  : product->interior(executor, vectors);
-    if (with_dot) dot_request->count = parts;
+    if (vectors.dot_parts != nullptr) dot_request->count = parts;
   };
   const auto frame = [&](const Executor& side) {
     if (format == nullptr) product->frame(side, vectors, ready.exchange->ghosts());
   };
 
   PetscFunctionBegin;
-  if (with_dot) vectors.dot_parts = dot_request->parts;
-  PetscCall(find_format(A, ready, with_dot, &format));
-  if ((format != nullptr && A->rmap->size == 1) ||
-      (!product->has_frame() && ready.exchange->routes().receives.empty()))
+  if (!product->has_frame() && ready.exchange->routes().receives.empty())
     PetscFunctionReturn(logged(executor.gpu, interior));
   PetscCall(ready.exchange->run(comm_of(A), executor, vectors.x, interior, frame));
   if (format == nullptr) PetscFunctionReturn(PETSC_SUCCESS);
@@ -146,30 +191,64 @@ PetscErrorCode overlap(Mat A, ReadyProduct& ready, const Executor& executor,
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode apply_stencil(Mat A, const Request& request,
-                             const detail::stencil::Vectors& vectors) {
-  const StencilMatrix& matrix = stencil_of(A);
-  const Method method = matrix.options().method;
+PetscErrorCode apply_kernels(Mat A, const Request& request, ReadyProduct& ready, Vectors vectors) {
+  const bool with_dot = dot_request != nullptr && dot_request->matrix == A && A->rmap->size == 1;
+  BlockFormat* format = nullptr;
 
   PetscFunctionBegin;
-  PetscCall(with_executor(request.on_gpu, [&](Executor& executor) {
-    ReadyProduct* ready = nullptr;
-
-    PetscFunctionBegin;
-    executor.emulates = !executor.gpu && (method == Method::swapped || method == Method::banded);
-    PetscCall(get_product(A, request, executor, &ready));
-    PetscCall(overlap(A, *ready, executor, vectors));
-    ready->report.products += request.degree();
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }));
-  PetscCall(log_flops(request.on_gpu, 2.0 * request.degree() *
-                                          static_cast<double>(matrix.entries.size()) *
-                                          static_cast<double>(matrix.grid.box.count())));
+  if (with_dot) vectors.dot_parts = dot_request->parts;
+  PetscCall(find_format(A, ready, with_dot, &format));
+  if (format == nullptr || A->rmap->size > 1) {
+    PetscFunctionReturn(with_executor_for(A, request, [&](const Executor& executor) {
+      return overlap(A, ready, format, executor, vectors);
+    }));
+  }
+  // A small product takes no longer than its launch, so this one goes without an executor.
+  const auto launch = [&] {
+    const std::int64_t parts = format->apply(space_of(true), vectors);
+    if (with_dot) dot_request->count = parts;
+  };
+  PetscCall(logged(true, std::cref(launch)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode run_on_arrays(Mat A, const Request& request,
-                             const detail::stencil::Vectors& vectors) {
+void apply_own_rows(const ReadyProduct& ready, const Vectors& vectors) {
+  ready.listed->own().multiply(
+      static_cast<ListedReal>(vectors.alpha), static_cast<const ListedReal*>(vectors.x),
+      static_cast<ListedReal>(vectors.beta), static_cast<const ListedReal*>(vectors.addend),
+      static_cast<ListedReal*>(vectors.y));
+}
+
+[[gnu::noinline]] PetscErrorCode apply_listed(Mat A, bool transposed, ReadyProduct& ready,
+                                              const Vectors& vectors) {
+  auto& listed = *ready.listed;
+  const auto own = [&] { apply_own_rows(ready, vectors); };
+
+  PetscFunctionBegin;
+  if (ready.exchange->routes().receives.empty()) {
+    own();
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(ready.exchange->pass(comm_of(A), transposed,
+                                 listed.pack(static_cast<const ListedReal*>(vectors.x)),
+                                 listed.incoming(), own));
+  listed.add_incoming(static_cast<ListedReal>(vectors.alpha), static_cast<ListedReal*>(vectors.y));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode apply_stencil(Mat A, const Request& request, const Vectors& vectors) {
+  ReadyProduct* ready = nullptr;
+
+  PetscFunctionBegin;
+  PetscCall(get_product(A, request, &ready));
+  PetscCall(ready->listed ? apply_listed(A, request.transposed, *ready, vectors)
+                          : apply_kernels(A, request, *ready, vectors));
+  ready->report.products += request.degree();
+  PetscCall(log_flops(request.on_gpu, ready->flops));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode run_on_arrays(Mat A, const Request& request, const Vectors& vectors) {
   return summarised_products(stencil_of(A), A, [&] {
     return during(Event::stencil_mult, [&] { return apply_stencil(A, request, vectors); });
   });
@@ -177,37 +256,85 @@ PetscErrorCode run_on_arrays(Mat A, const Request& request,
 
 PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,
                            Vec y) {
+  const auto run = [&](const Arrays& arrays) {
+    return run_on_arrays(A, request, {alpha, arrays.x, beta, arrays.addend, arrays.y});
+  };
+
   PetscFunctionBegin;
   PetscCall(find_place({x, addend, y}, &request.on_gpu));
-  PetscCall(with_arrays(request.on_gpu, x, addend, y, [&](const Arrays& arrays) {
-    return run_on_arrays(A, request, {alpha, arrays.x, beta, arrays.addend, arrays.y});
+  PetscCall(with_arrays(request.on_gpu, x, addend, y, std::cref(run)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Whether it is a standard vector whose array nothing watches.
+bool is_bare(Vec v) { return v->petscnative == PETSC_TRUE && v->ops->getarray == nullptr; }
+
+/// The data of every standard vector begins with its array.
+PetscScalar* array_of(Vec v) { return *static_cast<PetscScalar**>(v->data); }
+
+/// As `multiply`, whose own calls would take longer than a product of a hundred rows. Its callers
+/// are flattened, but for what only several ranks or the long way need.
+PetscErrorCode multiply_by_shortcut(Mat A, bool transposed, double alpha, Vec x, double beta,
+                                    Vec addend, Vec y) {
+  ReadyProduct* ready = stencil_of(A).shortcuts[transposed ? 1 : 0];
+
+  PetscFunctionBegin;
+  if (ready == nullptr || !is_bare(x) || !is_bare(y) || (addend != nullptr && !is_bare(addend)) ||
+      lent_precision != Precision::native)
+    PetscFunctionReturn(multiply(A, transposed, alpha, x, beta, addend, y));
+  PetscCall(VecSetErrorIfLocked(y, 3));
+  PetscCall(during(Event::stencil_mult, [&] {
+    const auto vectors = [&] {
+      return Vectors{alpha, array_of(x), beta, addend != nullptr ? array_of(addend) : nullptr,
+                     array_of(y)};
+    };
+
+    PetscFunctionBegin;
+    if (A->rmap->size == 1) {
+      apply_own_rows(*ready, vectors());
+    } else {
+      PetscCall(apply_listed(A, transposed, *ready, vectors()));
+    }
+    PetscFunctionReturn(PetscLogFlops(ready->flops));
   }));
+  ++ready->report.products;
+  PetscCall(PetscObjectStateIncrease(object(y)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 template <bool Transposed>
-PetscErrorCode stencil_mult(Mat A, Vec x, Vec y) {
-  return multiply(A, Transposed, 1, x, 0, nullptr, y);
+[[gnu::flatten]] PetscErrorCode stencil_mult(Mat A, Vec x, Vec y) {
+  return multiply_by_shortcut(A, Transposed, 1, x, 0, nullptr, y);
 }
 
 template <bool Transposed>
-PetscErrorCode stencil_mult_add(Mat A, Vec x, Vec addend, Vec y) {
-  return multiply(A, Transposed, 1, x, 1, addend, y);
+[[gnu::flatten]] PetscErrorCode stencil_mult_add(Mat A, Vec x, Vec addend, Vec y) {
+  return multiply_by_shortcut(A, Transposed, 1, x, 1, addend, y);
 }
 
-PetscErrorCode stencil_residual(Mat A, Vec b, Vec x, Vec r) {
-  return multiply(A, false, -1, x, 1, b, r);
+[[gnu::flatten]] PetscErrorCode stencil_residual(Mat A, Vec b, Vec x, Vec r) {
+  return multiply_by_shortcut(A, false, -1, x, 1, b, r);
+}
+
+/// Unless its rows are listed, a transposed product needs the other ranks' latest entries.
+PetscErrorCode prepare_for_transposed(Mat A, std::initializer_list<Vec> vectors) {
+  Request request{true};
+
+  PetscFunctionBegin;
+  if (A->rmap->size > 1) PetscCall(find_place(vectors, &request.on_gpu));
+  if (A->rmap->size > 1 && !is_listed(stencil_of(A), request)) PetscCall(share_block_edits(A));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 }  // namespace
 
-PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta, Vec addend,
-                        Vec y) {
+[[gnu::noinline]] PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta,
+                                          Vec addend, Vec y) {
   const auto run = [&] { return run_request(A, {transposed}, alpha, x, beta, addend, y); };
   Mat assembled = nullptr;
 
   PetscFunctionBegin;
-  if (transposed) PetscCall(share_block_edits(A));
+  if (transposed) PetscCall(prepare_for_transposed(A, {x, addend, y}));
   PetscCheck(
       stencil_of(A).block_edits != BlockEdits::reach_further, PETSC_COMM_SELF,
       PETSC_ERR_ARG_WRONGSTATE,
@@ -220,12 +347,12 @@ PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta
 }
 
 PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y) {
-  return run_request(A, {false, false, step, p, false}, 1, x, 0, nullptr, y);
+  return run_request(A, {false, false, step, &p, false}, 1, x, 0, nullptr, y);
 }
 
 PetscErrorCode multiply_fused_arrays(Mat A, bool on_gpu, double step, const Polynomial& p,
                                      const void* x, void* y) {
-  return run_on_arrays(A, {false, on_gpu, step, p}, {1, x, 0, y, y});
+  return run_on_arrays(A, {false, on_gpu, step, &p}, {1, x, 0, y, y});
 }
 
 PetscErrorCode is_mostly_uniform(Mat A, bool* uniform) {
@@ -237,15 +364,13 @@ PetscErrorCode is_mostly_uniform(Mat A, bool* uniform) {
 
 PetscErrorCode prepare_product(Mat A) {
   Request request;
+  ReadyProduct* ready = nullptr;
   std::string obstacle;
 
   PetscFunctionBegin;
   if (belongs_on_gpu(A)) PetscCall(try_to_start(true, &obstacle));
   request.on_gpu = belongs_on_gpu(A) && obstacle.empty();
-  PetscCall(with_executor(request.on_gpu, [&](const Executor& executor) {
-    ReadyProduct* ready = nullptr;
-    return get_product(A, request, executor, &ready);
-  }));
+  PetscCall(get_product(A, request, &ready));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

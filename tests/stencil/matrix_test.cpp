@@ -8,6 +8,7 @@
 
 #include <sptc/stencil/matrix/choice.hpp>
 #include <sptc/stencil/matrix/factors.hpp>
+#include <sptc/stencil/matrix/listed_product.hpp>
 #include <sptc/stencil/matrix/product.hpp>
 
 namespace sptc::detail::stencil {
@@ -87,6 +88,11 @@ void expect_right_products(const Layout& layout, const Rule& rule) {
   const Values before(x.rbegin(), x.rend());
   Values expected = before;
   multiply_plainly(layout, exact, x, expected);
+  Values listed = before;
+  ListedProduct<double>(layout, entries, {}, false)
+      .own()
+      .multiply(3, x.data(), -1, listed.data(), listed.data());
+  EXPECT_THAT(listed, testing::Pointwise(testing::DoubleNear(1e-13), expected));
   for (const bool emulates : {false, true}) {
     const Executor executor = plain_executor(emulates);
     MatrixProduct product(executor, layout, entries, {}, {}, sizeof(double));
@@ -127,6 +133,61 @@ TEST(GridMatrix, EveryKindOfTermGivesThePlainProduct) {
       expect_right_products(layout, rules[r]);
     }
   }
+}
+
+// Each kind of slice has rows of odd and of even length. Small whole numbers make the sums exact.
+TEST(GridMatrix, ListedRowsReadOnlyTheirOwnColumns) {
+  const std::vector<std::vector<int>> rows{{0, 4},      {1, 5},    {2, 6},
+                                           {3, 7},      {1},       {2},
+                                           {3},         {4},  // adjacent columns
+                                           {0, 8, 3},   {3, 0, 8}, {5, 7},
+                                           {5, 7},      {5, 7},    {2},
+                                           {2},         {2},       {2},
+                                           {2},  // the same
+                                           {0, 1, 6},   {0, 1, 6}, {2, 3, 8},
+                                           {2, 3, 8},   {4, 5},    {4, 5},
+                                           {6, 7},      {6, 7},  // pairs
+                                           {8, 0},      {},        {3, 4},
+                                           {1, 2, 7},   {6, 1},    {7, 8},
+                                           {0, 5, 6, 8}};
+  const auto count = static_cast<int>(rows.size());
+  std::vector<ListedEntry> entries;
+  for (int i = count - 1; i >= 0; --i) {
+    for (const int column : rows[i]) entries.push_back({i, column, 1.0 + i + 2 * column});
+  }
+  for (int infinite = 0; infinite <= 9; ++infinite) {
+    std::vector<float> x{3, -1, 4, 1, -5, 9, 2, -6, 5, 0};
+    x[infinite] = HUGE_VALF;
+    std::vector<float> expected(count);
+    for (const auto& [row, column, value] : entries)
+      expected[row] += 2 * static_cast<float>(value) * x[column];
+    std::vector<float> y(count, NAN);
+    RowList<float>(count, entries, true).multiply(2, x.data(), 0, y.data(), y.data());
+    EXPECT_EQ(y, expected);
+
+    std::vector<float> addend(count);
+    std::iota(addend.begin(), addend.end(), 1.0F);
+    for (int i = 0; i < count; ++i) expected[i] = rows[i].empty() ? 0 : expected[i] - addend[i];
+    RowList<float>(count, entries, false).multiply(2, x.data(), -1, addend.data(), y.data());
+    EXPECT_EQ(y, expected);
+  }
+}
+
+TEST(GridMatrix, ListingPaysOnSmallGridsAndThinOnes) {
+  const auto pays = [](const Point& points, const std::vector<int>& parts_of_x = {}) {
+    Layout layout = layout_of(points, 1);
+    if (!parts_of_x.empty()) layout.partition.starts[0] = parts_of_x;
+    Entries entries;
+    for (int i = -2; i <= 2; ++i) entries.try_emplace({{i, 0, 0}, 0, 0}, layout.owned(), 1.0);
+    return listing_pays(layout, entries, false);
+  };
+  EXPECT_TRUE(pays({200, 200, 1}));
+  EXPECT_FALSE(pays({300, 300, 1}));
+  EXPECT_TRUE(pays({10, 300, 300}));
+  EXPECT_FALSE(pays({40, 300, 300}));
+  EXPECT_TRUE(pays({80, 300, 300}, {0, 40, 80}));
+  EXPECT_FALSE(pays({80, 300, 300}, {0, 10, 80}));
+  EXPECT_FALSE(pays({10, 20000, 20000}));
 }
 
 /// The values that are stored for each point. No entry may have changed by more than round-off.

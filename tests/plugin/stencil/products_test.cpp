@@ -47,6 +47,76 @@ TEST(StencilMatrix, TakesHostVectorsAndGivesResiduals) {
   EXPECT_THAT(gathered(r), testing::Pointwise(testing::DoubleNear(1e-10), expected));
 }
 
+/// Its vectors stay on the host, and have no cache.
+void expect_right_on_the_host(const Shape& shape, Medium medium, const char* path) {
+  SCOPED_TRACE(describe(shape) + ", medium " + std::to_string(static_cast<int>(medium)));
+  const OwnedDM da = make_da(shape);
+  const OwnedMat A = assembled_on(da, MATSTENCILSPTC, medium);
+  const OwnedMat plain = assembled_on(da, MATAIJ, medium);
+  PetscInt rows = 0;
+  OK(MatGetLocalSize(A, &rows, nullptr));
+  std::array<Vector, 3> arrays;
+  std::array<OwnedVec, 3> vectors;
+  for (std::size_t v = 0; v < vectors.size(); ++v) {
+    arrays[v].resize(rows);
+    OK(VecCreateMPIWithArray(PETSC_COMM_WORLD, 1, rows, PETSC_DECIDE, arrays[v].data(),
+                             vectors[v].out()));
+  }
+  const auto results = [&](Mat of) {
+    const auto& [x, b, y] = vectors;
+    for (PetscInt i = 0; i < rows; ++i) {
+      arrays[0][i] = std::sin(i + 0.3 * PetscGlobalRank);
+      arrays[1][i] = std::cos(3.0 * i);
+      arrays[2][i] = NAN;
+    }
+    Vector all;
+    const auto keep = [&](PetscErrorCode status, Vec result) {
+      OK(status);
+      const Vector values = gathered(result);
+      all.insert(all.end(), values.begin(), values.end());
+      // PETSc would give the last norm again, had the product not changed the vector's state.
+      OK(VecNorm(result, NORM_INFINITY, &all.emplace_back()));
+    };
+    keep(MatMult(of, x, y), y);
+    keep(MatMultTranspose(of, x, y), y);
+    keep(MatMultAdd(of, x, b, y), y);
+    keep(MatMultAdd(of, x, y, y), y);
+    keep(MatMultTransposeAdd(of, x, b, y), y);
+    keep(MatMultTransposeAdd(of, x, x, y), y);
+    keep(MatResidual(of, b, x, y), y);
+    keep(MatMult(of, b, y), y);
+    return all;
+  };
+  for (int change = 0; change < 2; ++change) {
+    EXPECT_THAT(results(A), testing::Pointwise(testing::DoubleNear(1e-11), results(plain)));
+    EXPECT_THAT(viewed(A), HasSubstr(path));
+    for (Mat of : {Mat{A}, Mat{plain}}) OK(MatShift(of, 0.5));
+  }
+  EXPECT_EQ(own_products(A), 16);
+}
+
+TEST(StencilMatrix, SmallAndThinGridsListTheirRowsOnTheHost) {
+  std::vector<Shape> shapes = usual_shapes();
+  shapes.push_back({{2 * ranks() + 1}, {periodic}});
+  shapes.push_back({{6, 5 * ranks()}, {none, periodic}, 5, 1, DMDA_STENCIL_BOX, false});
+  if (ranks() <= 2)
+    shapes.push_back({{5, 12000 * ranks()}, {periodic, none}, 1, 1, DMDA_STENCIL_STAR, false});
+  for (const Shape& shape : shapes) {
+    for (const Medium medium : {Medium::walls, Medium::scaled, Medium::rough})
+      expect_right_on_the_host(shape, medium, "a list of its rows");
+  }
+}
+
+TEST(StencilMatrix, LargerGridsKeepTheirOffsetsOnTheHost) {
+  if (ranks() > 4) GTEST_SKIP() << "a rank has too few points";
+  for (const Shape& shape :
+       {Shape{{181 * ranks(), 42}, {periodic, none}, 2, 1, DMDA_STENCIL_BOX, false},
+        Shape{{121 * ranks(), 11, 9}, {none, periodic, none}, 1, 1, DMDA_STENCIL_BOX, false}}) {
+    for (const Medium medium : {Medium::scaled, Medium::rough})
+      expect_right_on_the_host(shape, medium, "row by row");
+  }
+}
+
 TEST(StencilMatrix, LeftAndRightMayBeTheSameNeighbour) {
   if (ranks() > 4) GTEST_SKIP() << "the grid is too small";
   OwnedDM da;

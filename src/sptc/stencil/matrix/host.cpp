@@ -131,11 +131,13 @@ class TileMaker {
     chunks.end[0] =
         chunks.begin[0] + divide_up(tile.end[0] - chunks.begin[0], chunk_width) * chunk_width;
     x_.copy(sweep.x, sweep.wraps, fields, chunks.widened(table.radius), tile.widened(table.radius));
-    if (sweep.beta != 0) addend_.copy(sweep.addend, {}, fields, chunks, tile);
+    const bool is_in_order = !sweep.y_box.contains(tile.begin);
+    // Otherwise it is on y's box, and is read where it is.
+    copies_addend_ = sweep.beta != 0 && is_in_order;
+    if (copies_addend_) addend_.copy(sweep.addend, {}, fields, chunks, tile);
     distances_.resize(table.terms.size());
     for (std::size_t t = 0; t < distances_.size(); ++t)
       distances_[t] = x_.distance(table.terms[t].offset, table.terms[t].from);
-    const bool is_in_order = !sweep.y_box.contains(tile.begin);
     const Cuboid y_box = is_in_order ? sweep.points.slabs[slab] : sweep.y_box;
     T* y = static_cast<T*>(sweep.y) + (is_in_order ? sweep.points.starts[slab] * fields : 0);
     if (fields == 1)
@@ -155,6 +157,8 @@ class TileMaker {
     const std::int64_t* const distances = distances_.data();
     const FieldTerms* const of_field = table.of_field.data();
     const std::int64_t addend_stride = addend_.distance({}, 1);
+    const T* const beside_y =
+        beta != 0 && !copies_addend_ ? static_cast<const T*>(sweep.addend.inside) : nullptr;
     grid::for_points({chunks.begin, {chunks.begin[0] + 1, tile.end[1], tile.end[2]}}, [&](Point p) {
       const Point place = grid::shifted(p, corner, -1);
       const T* of_line = static_cast<const T*>(table.weights) + table.block[1][place[1]] +
@@ -163,7 +167,7 @@ class TileMaker {
       const T* values = static_cast<const T*>(table.values) +
                         (line * table.chunks_in_a_line() + first_chunk) * table.values_of_a_chunk;
       const T* x = x_.at(p);
-      const T* addend = beta != 0 ? addend_.at(p) : nullptr;
+      const T* addend = copies_addend_ ? addend_.at(p) : nullptr;
       const std::int64_t row = y_box.index(p);
       for (int k = 0; k < chunks.extent(0); k += chunk_width) {
         const T* weights = of_line + kinds[k / chunk_width];
@@ -178,13 +182,15 @@ class TileMaker {
           sums.template add<true>(values, x + k, distances, starts[2], starts[3]);
           const T* added = addend != nullptr ? addend + k + f * addend_stride : nullptr;
           if (fields == 1 && end - begin == chunk_width) {
-            sums.finish(alpha, beta, added, y + row + k);
+            sums.finish(alpha, beta, beside_y != nullptr ? beside_y + row + k : added, y + row + k);
             continue;
           }
           std::array<T, chunk_width> results;
           sums.finish(alpha, beta, added, results.data());
           for (int i = 0; i < chunk_width; ++i) {
-            if (i >= begin && i < end) y[(row + k + i) * fields + f] = results[i];
+            if (i < begin || i >= end) continue;
+            const std::int64_t at = (row + k + i) * fields + f;
+            y[at] = beside_y != nullptr ? results[i] + beta * beside_y[at] : results[i];
           }
         }
       }
@@ -193,6 +199,7 @@ class TileMaker {
 
   BoxCopy<T> x_;
   BoxCopy<T> addend_;
+  bool copies_addend_ = false;
   std::vector<std::int64_t> distances_;  ///< of the terms, within the patch of x
 };
 
