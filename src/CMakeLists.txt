@@ -193,6 +193,7 @@ sptc_add_kernels(sptc
   sptc/stencil/direct/launch.cpp
   sptc/stencil/direct/launch_marching.cpp
   sptc/stencil/direct/launch_pipelined.cpp
+  sptc/stencil/direct/launch_skewed.cpp
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
   sptc/sweeps/launch_pencils.cpp

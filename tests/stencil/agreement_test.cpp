@@ -1,6 +1,8 @@
 // Every method against the plain loop.
 #include <gmock/gmock.h>
 
+#include <sptc/stencil/direct/pattern.hpp>
+
 #include "cases.hpp"
 
 namespace test {
@@ -9,6 +11,9 @@ namespace {
 class Agreement : public VariantTest {
  protected:
   static bool emulated() { return GetParam().site == Site::emulator; }
+  static bool has_unrolled_kernels() {
+    return GetParam().method == Method::direct && GetParam().site != Site::host;
+  }
   static bool takes_any_stencil() {
     return GetParam().method == Method::direct || GetParam().method == Method::automatic;
   }
@@ -89,6 +94,55 @@ TEST_P(Agreement, LongMarchesOverUnalignedRows) {
       c.stencil.sides[c.stencil.dimensions - 2].fill(across);
       if (across.rule == Boundary::mirror) c.source = c.random_values(1);
       EXPECT_TRUE(agrees(GetParam(), c)) << "rule " << across.rule;
+    }
+  }
+}
+
+// An odd width gives the rows every skew in turn. There are tiles at each side, and between them.
+TEST_P(Agreement, SkewedRowsOfEachPattern) {
+  if (!has_unrolled_kernels()) GTEST_SKIP() << "only direct has these kernels, and not for a CPU";
+  const int tile = GetParam().bytes == 8 ? 64 : GetParam().bytes == 4 ? 128 : 256;
+  int turn = 0;
+  for (const auto& [dimensions, radius, star] : sptc::detail::stencil::patterns) {
+    if (dimensions == 1 || (dimensions == 3 && radius > 2 && !star)) continue;
+    for (int rule = 0; rule < (radius > 1 ? 2 : 5); ++rule, ++turn) {
+      // A radius of 3 or 7 has the kernel of the next.
+      Stencil stencil = random_stencil(dimensions, star && radius > 2 ? radius - turn % 2 : radius,
+                                       star, boundaries[turn % 5]);
+      if (turn % 3 == 0) stencil.sides[0].fill(boundaries[(turn + 1) % 5]);
+      const int beyond = 2 * (turn % 5) - 3;
+      Case c(stencil, dimensions == 2 ? Index{2 * radius + 19, 8 * tile + beyond}
+                                      : Index{4, radius == 1 ? 35 : 19, 2 * tile + beyond});
+      c.layout.offset = turn % 8;
+      c.y_layout.offset = turn % 7;
+      if (turn % 4 == 1) c.set_beta(0.5);
+      if (turn % 4 == 2) c.gain = {1, c.random_values(1)};
+      EXPECT_TRUE(agrees(GetParam(), c))
+          << "radius " << radius << " in " << dimensions << ", turn " << turn;
+    }
+  }
+}
+
+TEST_P(Agreement, SkewedRowsOfAWholeStep) {
+  if (!has_unrolled_kernels()) GTEST_SKIP() << "only direct has these kernels, and not for a CPU";
+  int turn = 0;
+  for (const int width : {1, 3, 17, 129, 131, 255}) {
+    for (const int dimensions : {2, 3}) {
+      const int radius = 1 << turn++ / 2 % 4;
+      Case c(random_stencil(dimensions, radius, true, boundaries[turn % 5]),
+             dimensions == 2 ? Index{30, 4 * width - 1} : Index{5, 7, width});
+      c.gain = {1, c.random_values(1)};
+      c.diagonal = {1, c.random_values(1)};
+      c.set_previous({1, c.random_values(1)});
+      c.source = c.random_values(1);
+      c.sponge = c.random_values(1);
+      // The sponge has the layout of x, so its skew is y's only the first time.
+      for (const int offset : {1, 2}) {
+        c.layout.offset = offset;
+        c.y_layout.offset = 1;
+        EXPECT_TRUE(agrees(GetParam(), c))
+            << width << " wide in " << dimensions << ", offset " << offset;
+      }
     }
   }
 }

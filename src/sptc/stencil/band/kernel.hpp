@@ -80,7 +80,8 @@ struct BandKernel {
         scale.pass(count, depth);
       }
     };
-    march<T>(*this, area, range, shared, idle, admit, [&](const T* plane) {
+    AlignedRing<T, BandKernel> ring(*this, area, range, shared);
+    march(*this, area, range, ring, idle, admit, [&](const T* plane) {
       Array<Sums, planes_at_once> complete;
       if constexpr (Resident) {
         for_first<Tuning::parked>([&](int j) {

@@ -4,63 +4,10 @@
 // shared memory, where each thread has places of its own; and x itself comes from registers.
 #pragma once
 
-#include <optional>
-
+#include <sptc/stencil/direct/whole_step.hpp>
 #include <sptc/stencil/march/store.hpp>
 
 namespace sptc::detail::SPTC_BACKEND {
-
-/// A sweep as y = sponge * (alpha * gain * S x + b * diagonal * x + f * source) + c * factor * old,
-/// where the old values may be damped twice. A null grid counts as 1; the others have y's strides.
-template <class T>
-struct WholeStep {
-  enum Stream { gain, sponge, diagonal, source, factor, old, streams };
-
-  Array<const T*, streams> origin{};
-  Array<int, streams> place{};  ///< among those that are there
-  int count = 0;
-  T b = 0;
-  T f = 0;
-  T c = 0;
-  bool damps_old = false;
-
-  /// Empty if the sweep has another form.
-  static std::optional<WholeStep> of(const stencil::Sweep& sweep) {
-    WholeStep step;
-    bool fits = true;
-    const auto alike = [](const stencil::Grid& p, const stencil::Grid& q) {
-      return p.stride[1] == q.stride[1] && p.stride[2] == q.stride[2];
-    };
-    const auto take = [&](Stream stream, const stencil::Grid& grid) {
-      if (grid.origin == nullptr) return;
-      fits &= alike(grid, sweep.y);
-      step.origin[stream] = static_cast<const T*>(grid.origin);
-      step.place[stream] = step.count++;
-    };
-    take(gain, sweep.gain);
-    take(sponge, sweep.sponge);
-    for (int a = 0; a < sweep.addends; ++a) {
-      const auto& [grid, scale, by, dampings] = sweep.addend[a];
-      const auto number = static_cast<T>(scale);
-      const bool within = sweep.sponge.origin == nullptr || dampings == 1;
-      fits &= number != 0;
-      if (within && step.b == 0 && grid.origin == sweep.x.origin && alike(grid, sweep.x)) {
-        step.b = number;
-        take(diagonal, by);
-      } else if (step.c == 0 && grid.origin != nullptr && dampings != 1) {
-        step.c = number;
-        step.damps_old = dampings == 2;
-        take(old, grid);
-        take(factor, by);
-      } else {
-        fits &= within && step.f == 0 && by.origin == nullptr;
-        step.f = number;
-        take(source, grid);
-      }
-    }
-    return fits ? std::optional(step) : std::nullopt;
-  }
-};
 
 /// In each plane each of the block's `Threads` has `Rows` rows of `Run` adjacent results, and
 /// a warp lies along a row.
@@ -81,7 +28,7 @@ class FactorStorer {
         offset_(range.x + x + (range.y + y) * sweep.y.stride[1] +
                 (range.z - 2 * tiling.lead) * sweep.y.stride[2]),
         plane_(-2 * tiling.lead) {
-    for_cells([&](int r, int i) {
+    for_cells<Run, Rows>([&](int r, int i) {
       if (sweep.axis[0].contains(range.x + x + i) && range.y + y + r < sweep.axis[1].extent)
         inside_ |= 1U << (r * Run + i);
     });
@@ -105,7 +52,7 @@ class FactorStorer {
     } else {
       warp::await_copies<0>();
     }
-    if (is_own()) write(complete(sums, centre));
+    if (is_own()) write(step_.complete(sums, centre, [&](int stream) { return read(stream); }));
     ++plane_;
     offset_ += sweep_.y.stride[2];
     if (is_own()) fetch();
@@ -116,17 +63,10 @@ class FactorStorer {
   using Step = WholeStep<T>;
   static constexpr unsigned all_inside = (1U << Rows * Run) - 1;
 
-  template <class Body>
-  static SPTC_WARP void for_cells(const Body& body) {
-    SPTC_UNROLL
-    for (int e = 0; e < Rows * Run; ++e) body(e / Run, e % Run);
-  }
-
   SPTC_WARP bool is_own() const {
     return static_cast<unsigned>(plane_) < static_cast<unsigned>(planes_);
   }
   SPTC_WARP bool is_inside(int r, int i) const { return (inside_ >> (r * Run + i) & 1U) != 0; }
-  SPTC_WARP bool has(int stream) const { return step_.origin[stream] != nullptr; }
   SPTC_WARP T* place_of(int stream, int r) const {
     return reinterpret_cast<T*>(places_[r] + step_.place[stream] * stream_bytes);
   }
@@ -136,7 +76,7 @@ class FactorStorer {
     if (whole_) {
       SPTC_UNROLL
       for (int s = 0; s < Step::streams; ++s) {
-        if (!has(s)) continue;
+        if (!step_.has(s)) continue;
         SPTC_UNROLL
         for (int r = 0; r < Rows; ++r)
           warp::copy_async<Run * sizeof(T)>(place_of(s, r), step_.origin[s] + offset_of(r));
@@ -145,8 +85,8 @@ class FactorStorer {
     }
     SPTC_NO_UNROLL
     for (int s = 0; s < Step::streams; ++s) {
-      if (!has(s)) continue;
-      for_cells([&](int r, int i) {
+      if (!step_.has(s)) continue;
+      for_cells<Run, Rows>([&](int r, int i) {
         if (is_inside(r, i))
           warp::copy_async<sizeof(T)>(place_of(s, r) + i, step_.origin[s] + offset_of(r) + i);
       });
@@ -160,46 +100,13 @@ class FactorStorer {
     return values;
   }
 
-  SPTC_WARP void multiply(Values& values, int stream) const {
-    if (!has(stream)) return;
-    const Values by = read(stream);
-    for_cells([&](int r, int i) { values[r][i] *= by[r][i]; });
-  }
-
-  static SPTC_WARP void add(Values& values, T scale, const Values& other) {
-    for_cells([&](int r, int i) { values[r][i] += scale * other[r][i]; });
-  }
-
-  SPTC_WARP Values complete(Values results, Values centre) const {
-    multiply(results, Step::gain);
-    if (step_.b != 0) {
-      multiply(centre, Step::diagonal);
-      add(results, step_.b, centre);
-    }
-    if (has(Step::source)) {
-      add(results, step_.f, read(Step::source));
-    } else {
-      for_cells([&](int r, int i) { results[r][i] += step_.f; });
-    }
-    multiply(results, Step::sponge);
-    if (!has(Step::old)) return results;
-    Values old = read(Step::old);
-    multiply(old, Step::factor);
-    if (step_.damps_old && has(Step::sponge)) {
-      const Values sponge = read(Step::sponge);
-      for_cells([&](int r, int i) { old[r][i] *= sponge[r][i] * sponge[r][i]; });
-    }
-    add(results, step_.c, old);
-    return results;
-  }
-
   SPTC_WARP void write(const Values& values) const {
     T* y = static_cast<T*>(sweep_.y.origin);
     if (whole_) {
       SPTC_UNROLL
       for (int r = 0; r < Rows; ++r) write_run(y + offset_of(r), values[r]);
     } else {
-      for_cells([&](int r, int i) {
+      for_cells<Run, Rows>([&](int r, int i) {
         if (is_inside(r, i)) y[offset_of(r) + i] = values[r][i];
       });
     }

@@ -10,19 +10,47 @@
 
 namespace sptc::detail::SPTC_BACKEND {
 
+/// Its rows start on whole chunks, wherever they do in x; see also skewed_ring.hpp.
+template <class T, class Kernel>
+class AlignedRing {
+ public:
+  /// Whether a stage is known to be one plane.
+  static constexpr bool has_single_planes = false;
+
+  SPTC_WARP AlignedRing(const Kernel& kernel, const stencil::Tile& tile,
+                        const stencil::BlockRange& range, void* shared)
+      : kernel_(kernel),
+        tile_(tile),
+        fetcher_(kernel.sweep, tile, kernel.tiling, range),
+        shared_(static_cast<T*>(shared)) {}
+
+  SPTC_WARP const T* planes_on(const T* input, int count) const {
+    return input + count * tile_.plane_size();
+  }
+  SPTC_WARP T* stage(int slot, int /*plane*/) const {
+    return shared_ + (Kernel::own_bytes + kernel_.tiling.stage_offset) / sizeof(T) +
+           slot * tile_.planes * tile_.plane_size();
+  }
+  SPTC_WARP void fetch(int slot, int plane, int count) {
+    fetcher_.fetch(stage(slot, plane), plane, count);
+  }
+  SPTC_WARP void settle(int /*slot*/, int /*plane*/, int /*count*/) const {}
+
+ private:
+  const Kernel& kernel_;
+  const stencil::Tile& tile_;
+  Fetcher<T, Kernel::threads, Kernel::stages> fetcher_;
+  T* shared_;
+};
+
 /// For each stage of the block's march, calls `begin(planes, count)`, and then `take(plane)`
 /// for every `planes_at_once` of its planes, unless the warp is `idle`. Any planes that the last
 /// call takes beyond the march's end hold nonsense.
-template <class T, class Kernel, class Begin, class Take>
+template <class Kernel, class Ring, class Begin, class Take>
 SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile,
-                     const stencil::BlockRange& range, void* shared, bool idle, const Begin& begin,
+                     const stencil::BlockRange& range, Ring& ring, bool idle, const Begin& begin,
                      const Take& take) {
   constexpr int stages = Kernel::stages;
-  Fetcher<T, Kernel::threads, stages> fetcher(kernel.sweep, tile, kernel.tiling, range);
-  const auto stage = [&](int s) {
-    return static_cast<T*>(shared) + (Kernel::own_bytes + kernel.tiling.stage_offset) / sizeof(T) +
-           s * tile.planes * tile.plane_size();
-  };
   const int total = range.planes + 2 * kernel.tiling.lead;
   const int ahead = (stages - 1) * tile.planes;
   int slot = 0;
@@ -30,20 +58,21 @@ SPTC_WARP void march(const Kernel& kernel, const stencil::Tile& tile,
   for (int first = -ahead; first < total; first += tile.planes) {
     if (first >= 0) {
       warp::await_copies<stages - 2>();
+      ring.settle(slot + 1 == stages ? 0 : slot + 1, first, smaller(tile.planes, total - first));
       warp::sync_block();
     }
     const int next = first + ahead;
-    if (next < total) fetcher.fetch(stage(slot), next, smaller(tile.planes, total - next));
+    if (next < total) ring.fetch(slot, next, smaller(tile.planes, total - next));
     warp::commit_copies();
     slot = slot + 1 == stages ? 0 : slot + 1;
     if (first < 0 || idle) continue;
-    const T* plane = stage(slot);
-    const int count = smaller(tile.planes, total - first);
+    const auto* plane = ring.stage(slot, first);
+    const int count = Ring::has_single_planes ? 1 : smaller(tile.planes, total - first);
     begin(plane, count);
     SPTC_NO_UNROLL
     for (int left = count; left > 0; left -= Kernel::planes_at_once) {
       take(plane);
-      plane += Kernel::planes_at_once * tile.plane_size();
+      plane = ring.planes_on(plane, Kernel::planes_at_once);
     }
   }
 }
@@ -56,7 +85,7 @@ SPTC_WARP void retire_oldest(Array<Sums, Depth>& sums) {
   sums[Depth - 1] = {};
 }
 
-/// The kernel's own, and the ring.
+/// The kernel's own, and an AlignedRing.
 template <class Kernel>
 int march_bytes(const Kernel& kernel) {
   return Kernel::own_bytes + Kernel::stages * kernel.tile().stage_bytes() + stencil::sector_bytes;

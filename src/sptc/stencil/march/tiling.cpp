@@ -25,6 +25,7 @@ int length_of_march(const Tiling& tiling, const Tile& tile, const KernelTraits& 
 }
 
 void find_fringes(const Sweep& sweep, Tiling& tiling) {
+  tiling.zero_beyond = true;
   for (int a = 0; a < 3; ++a) {
     const Axis& axis = sweep.axis[a];
     const auto ghosts = [&](int side) {
@@ -32,6 +33,12 @@ void find_fringes(const Sweep& sweep, Tiling& tiling) {
       return filled && sweep.regions == Sweep::all_regions ? axis.radius : 0;
     };
     tiling.plain[a] = {-ghosts(0), axis.extent + ghosts(1)};
+    for (int side = 0; side < 2; ++side) {
+      // On axis 0, only a constant has a share in the value beyond a corner.
+      const bool has_no_share =
+          a == 0 ? !is_constant(axis.side[side]) : ghosts(side) == axis.radius;
+      tiling.zero_beyond &= has_no_share || is_zero(axis.side[side]);
+    }
   }
   const int chunk = chunk_bytes / bytes_of(sweep.storage);
   const auto round_down = [&](int x) { return x - ((x + tiling.shift) & (chunk - 1)); };
@@ -57,12 +64,23 @@ void find_fringes(const Sweep& sweep, Tiling& tiling) {
 
 }  // namespace
 
+bool rows_are_aligned(const Sweep& sweep, int run) {
+  const int bytes = bytes_of(sweep.storage);
+  const auto is_like_x = [&](const Grid& grid) {
+    return rows_alike(grid, run) &&
+           misalignment(grid, bytes, run * bytes) == misalignment(sweep.x, bytes, run * bytes);
+  };
+  bool all = rows_alike(sweep.x, chunk_bytes / bytes) && is_like_x(sweep.y);
+  sweep.for_pointwise_grids([&](const Grid& grid) { all &= is_like_x(grid); });
+  return all;
+}
+
 Tiling make_tiling(const Sweep& sweep, const Tile& tile, const KernelTraits& traits) {
   const int run = traits.run;
   const int bytes = bytes_of(sweep.storage);
   const bool line = sweep.dimensions == 1;
   Tiling tiling{};
-  tiling.aligned_inputs = rows_alike(sweep.x, chunk_bytes / bytes);
+  tiling.aligned_inputs = !traits.takes_any_skew && rows_alike(sweep.x, chunk_bytes / bytes);
   if (tiling.aligned_inputs) tiling.shift = misalignment(sweep.x, bytes, sector_bytes);
   // Whole sectors are not worth another column of tiles.
   const auto columns = [&](int shift) {

@@ -89,6 +89,7 @@ struct Tiling {
   Range near;
   int fringe_bits;
   bool constant_fringes;  ///< whether they are the same in every plane
+  bool zero_beyond;       ///< whether all rows outside `plain` are zero
   bool aligned_inputs;
   /// Of the stages in shared memory, in bytes. Unless a copy's two ends have the same place in
   /// their sectors, each sector is read from L2 twice.
@@ -107,7 +108,12 @@ struct KernelTraits {
   int run;     ///< the adjacent results that a thread stores at once
   int planes;  ///< of a march on a large grid
   int resident_blocks;
+  bool takes_any_skew = false;  ///< so that its tiles need no shift
 };
+
+/// Whether all rows of x start alike within their chunks, and those of the other grids within their
+/// runs.
+bool rows_are_aligned(const Sweep& sweep, int run);
 
 Tiling make_tiling(const Sweep& sweep, const Tile& tile, const KernelTraits& traits);
 
