@@ -126,8 +126,9 @@ TEST(GridMatrix, EveryKindOfTermGivesThePlainProduct) {
       },
       [](const Point& p, const Coupling& c) { return weight_of(c) * noise(p, c.offset[0]); }};
   for (const Layout& layout :
-       {layout_of({301, 1, 1}, 1, {true}), layout_of({5, 6, 1}, 2), layout_of({131, 70, 1}, 1),
-        layout_of({75, 61, 1}, 2, {true, true}), layout_of({17, 15, 29}, 1, {false, true, true})}) {
+       {layout_of({301, 1, 1}, 1, {true}), layout_of({5, 6, 1}, 2), layout_of({19, 7, 1}, 3),
+        layout_of({131, 70, 1}, 1), layout_of({75, 61, 1}, 2, {true, true}),
+        layout_of({17, 15, 29}, 1, {false, true, true})}) {
     for (std::size_t r = 0; r < rules.size(); ++r) {
       SCOPED_TRACE(testing::Message() << layout.owned().end[0] << " points, rule " << r);
       expect_right_products(layout, rules[r]);

@@ -82,6 +82,14 @@ class BoxCopy {
       }
       return;
     }
+    // Two fields have the fewest terms to make up for this, so the compiler is to vectorise them.
+    if (fields == 2) {
+      for (std::int64_t i = 0; i < count; ++i) {
+        to[i] = from[2 * i];
+        to[field_stride + i] = from[2 * i + 1];
+      }
+      return;
+    }
     for (int f = 0; f < fields; ++f) {
       for (std::int64_t i = 0; i < count; ++i) to[f * field_stride + i] = from[i * fields + f];
     }
@@ -142,6 +150,8 @@ class TileMaker {
     T* y = static_cast<T*>(sweep.y) + (is_in_order ? sweep.points.starts[slab] * fields : 0);
     if (fields == 1)
       return make_chunks(table, sweep, chunks, tile, y, y_box, std::integral_constant<int, 1>());
+    if (fields == 2)
+      return make_chunks(table, sweep, chunks, tile, y, y_box, std::integral_constant<int, 2>());
     make_chunks(table, sweep, chunks, tile, y, y_box, fields);
   }
 
