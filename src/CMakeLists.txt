@@ -57,8 +57,10 @@ add_library(sptc_plain OBJECT
   sptc/stencil/matrix/groups.cpp
   sptc/stencil/matrix/host.cpp
   sptc/stencil/matrix/host_table.cpp
+  sptc/stencil/matrix/listed_product.cpp
   sptc/stencil/matrix/piecewise.cpp
   sptc/stencil/matrix/product.cpp
+  sptc/stencil/matrix/row_list.cpp
   sptc/stencil/matrix/table.cpp
   sptc/stencil/passes.cpp
   sptc/stencil/patches.cpp
@@ -191,6 +193,7 @@ sptc_add_kernels(sptc
   sptc/stencil/direct/launch.cpp
   sptc/stencil/direct/launch_marching.cpp
   sptc/stencil/direct/launch_pipelined.cpp
+  sptc/stencil/direct/launch_skewed.cpp
   sptc/stencil/matrix/launch.cpp
   sptc/sweeps/launch.cpp
   sptc/sweeps/launch_pencils.cpp
