@@ -50,6 +50,7 @@ sptc_add_mpi_test(help_and_log 1 ${users} help_and_log ${PROJECT_BINARY_DIR})
 sptc_add_mpi_test(summary "1;2" ${programs} summary ${PROJECT_BINARY_DIR} LAUNCHER)
 add_executable(sptc-plugin-tests
   plugin/aij/changes_test.cpp
+  plugin/aij/coloring_test.cpp
   plugin/aij/coo_test.cpp
   plugin/aij/dense_test.cpp
   plugin/aij/derived_test.cpp

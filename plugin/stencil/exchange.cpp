@@ -44,18 +44,19 @@ PetscErrorCode Exchange::connect(MPI_Comm comm) {
 }
 
 PetscErrorCode Exchange::pass_messages(bool on_gpu, const std::function<void()>& interior) {
-  const bool staged = on_gpu && buffers_->staged();
+  auto& messages = places_[latest_].messages;
+  const bool staged = on_gpu && messages->staged();
   const PetscMemType memory = on_gpu && !staged ? PETSC_MEMTYPE_DEVICE : PETSC_MEMTYPE_HOST;
   PetscErrorCode status = PETSC_SUCCESS;
 
   PetscFunctionBegin;
   // Given the device's memory, PetscSF would wait for the interior before it sent.
   if (staged) status = logged(on_gpu, interior);
-  PetscCall(guarded([&] { buffers_->side().wait(); }));
-  PetscCall(PetscSFBcastWithMemTypeBegin(forest_, MPIU_REAL, memory, buffers_->send_buffer(),
-                                         memory, buffers_->receive_buffer(), MPI_REPLACE));
+  PetscCall(guarded([&] { messages->side().wait(); }));
+  PetscCall(PetscSFBcastWithMemTypeBegin(forest_, MPIU_REAL, memory, messages->send_buffer(),
+                                         memory, messages->receive_buffer(), MPI_REPLACE));
   if (!staged) status = logged(on_gpu, interior);
-  PetscCall(PetscSFBcastEnd(forest_, MPIU_REAL, buffers_->send_buffer(), buffers_->receive_buffer(),
+  PetscCall(PetscSFBcastEnd(forest_, MPIU_REAL, messages->send_buffer(), messages->receive_buffer(),
                             MPI_REPLACE));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -68,39 +69,48 @@ PetscErrorCode Exchange::run(MPI_Comm comm, const Executor& executor, const void
   const std::int64_t row = std::int64_t{datatype_.fields} * box.extent(0);
   // An axis with several parts gives each of them messages, unless the halo has no depth there.
   const bool alone = routes_.receives.empty();
+  latest_ = executor.gpu ? 1 : 0;
+  auto& messages = places_[latest_].messages;
+  std::shared_ptr<void>& shell = places_[latest_].ghosts;
 
   PetscFunctionBegin;
   if (!alone && forest_ == nullptr) PetscCall(connect(comm));
-  if (!buffers_) {
+  if (!messages) {
     PetscCall(guarded([&] {
       if (routes_.ghosts.count() > 0)
-        ghosts_ = executor.allocate(datatype_.bytes(routes_.ghosts.count()), nullptr);
-      buffers_.emplace(executor, routes_, datatype_, !messages_take_gpu_memory());
+        shell = executor.allocate(datatype_.bytes(routes_.ghosts.count()), nullptr);
+      messages.emplace(executor, routes_, datatype_, !messages_take_gpu_memory());
     }));
   }
-  const halo::GridArray ghosts(ghosts_.get(), routes_.ghosts);
+  const halo::GridArray ghosts(shell.get(), routes_.ghosts);
   PetscCall(guarded([&] {
-    buffers_->pack(
+    messages->pack(
         executor,
         {const_cast<void*>(own), halo::Strides{datatype_.fields, row, row * box.extent(1), 1}},
         ghosts);
   }));
   PetscCall(alone ? logged(executor.gpu, interior) : pass_messages(executor.gpu, interior));
   PetscCall(logged(executor.gpu, [&] {
-    buffers_->unpack(executor, ghosts);
-    frame(buffers_->side().beside(executor));
-    buffers_->side().join(executor);
+    messages->unpack(executor, ghosts);
+    frame(messages->side().beside(executor));
+    messages->side().join(executor);
   }));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 std::int64_t Exchange::bytes() const {
-  return buffers_ ? buffers_->bytes() + datatype_.bytes(routes_.ghosts.count()) : 0;
+  std::int64_t sum = 0;
+  for (const Buffers& place : places_) {
+    if (place.messages) sum += place.messages->bytes() + datatype_.bytes(routes_.ghosts.count());
+  }
+  return sum;
 }
 
 void Exchange::release_buffers() {
-  buffers_.reset();
-  ghosts_.reset();
+  for (Buffers& place : places_) {
+    place.messages.reset();
+    place.ghosts.reset();
+  }
 }
 
 }  // namespace sptc::plugin

@@ -1,8 +1,10 @@
-// Fetches a halo of a vector's part, on a PetscSF that carries nothing else.
+// Fetches a halo of a vector's part, on a PetscSF that carries nothing else. Each rank may have its
+// part on the host or on a GPU, as it likes.
 #pragma once
 
 #include <petscsf.h>
 
+#include <array>
 #include <optional>
 
 #include <sptc/halo/message_buffers.hpp>
@@ -42,12 +44,18 @@ class Exchange {
   }
 
   const detail::halo::Routes& routes() const { return routes_; }
-  /// In the order of their shell; those outside the regions asked for are undefined.
-  const void* ghosts() const { return ghosts_.get(); }
+  /// Those of the last `run`, in the order of their shell; those outside the regions asked for are
+  /// undefined.
+  const void* ghosts() const { return places_[latest_].ghosts.get(); }
   std::int64_t bytes() const;
   void release_buffers();
 
  private:
+  struct Buffers {
+    std::shared_ptr<void> ghosts;
+    std::optional<detail::halo::MessageBuffers> messages;
+  };
+
   PetscErrorCode connect(MPI_Comm comm);
   PetscErrorCode pass_messages(bool on_gpu, const std::function<void()>& interior);
 
@@ -58,8 +66,9 @@ class Exchange {
   detail::halo::Routes routes_;
   detail::halo::Datatype datatype_;
   PetscSF forest_ = nullptr;  ///< from the buffer that is sent to the one that is received
-  std::shared_ptr<void> ghosts_;
-  std::optional<detail::halo::MessageBuffers> buffers_;
+  /// On the host, and on the GPU.
+  std::array<Buffers, 2> places_;
+  std::size_t latest_ = 0;
 };
 
 }  // namespace sptc::plugin

@@ -105,10 +105,10 @@ void StencilMatrix::changed() {
   }
 }
 
-Exchange& StencilMatrix::exchange(const Point& depth, unsigned regions, int fields, bool on_gpu) {
+Exchange& StencilMatrix::exchange(const Point& depth, unsigned regions, int fields) {
   return exchanges_
-      .try_emplace({depth[0], depth[1], depth[2], regions, fields, on_gpu}, grid.layout, depth,
-                   regions, fields)
+      .try_emplace({depth[0], depth[1], depth[2], regions, fields}, grid.layout, depth, regions,
+                   fields)
       .first->second;
 }
 
@@ -159,7 +159,7 @@ Entries euler_step(const StencilMatrix& matrix, double step) {
 }
 
 PetscErrorCode extend(Mat A, const Point& depth, Entries* functions) {
-  Exchange& exchange = stencil_of(A).exchange(depth, detail::grid::with_corners, 1, false);
+  Exchange& exchange = stencil_of(A).exchange(depth, detail::grid::with_corners, 1);
   const detail::grid::Shell& shell = exchange.routes().ghosts;
   std::vector<bool> constant;
 

@@ -107,7 +107,7 @@ class StencilMatrix final : public Tracked {
            object(block)->state != diagonal_block.state;
   }
   void take_block_edits();
-  Exchange& exchange(const Point& depth, unsigned regions, int fields, bool on_gpu);
+  Exchange& exchange(const Point& depth, unsigned regions, int fields);
 
   Grid grid;
   /// All ranks have the same couplings, and none of them is zero everywhere.
@@ -137,7 +137,7 @@ class StencilMatrix final : public Tracked {
     products.clear();
   }
 
-  std::map<std::tuple<int, int, int, unsigned, int, bool>, Exchange> exchanges_;
+  std::map<std::tuple<int, int, int, unsigned, int>, Exchange> exchanges_;
 };
 
 bool is_stencilsptc(Mat A);

@@ -19,21 +19,6 @@ namespace {
 using detail::stencil::FormatPays;
 using detail::stencil::Vectors;
 
-/// A product runs on the host if any vector must stay there, or if this rank has no GPU or no room.
-PetscErrorCode find_place(std::initializer_list<Vec> vectors, bool* on_gpu) {
-  std::string obstacle;
-
-  PetscFunctionBegin;
-  *on_gpu = true;
-  for (Vec v : vectors) {
-    if (v != nullptr && *on_gpu) PetscCall(may_stay_on_gpu(v, on_gpu));
-  }
-  if (*on_gpu) PetscCall(try_to_start(true, &obstacle));
-  *on_gpu = *on_gpu && obstacle.empty();
-  if (*on_gpu) PetscCall(reserve_on_gpu(vectors, on_gpu));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 const Polynomial of_a_plain_product;
 
 struct Request {
@@ -45,6 +30,30 @@ struct Request {
 
   int degree() const { return static_cast<int>(polynomial->coefficients.size()) - 1; }
 };
+
+/// Transposed and fused products have entries that the ranks work out together, once for each
+/// place.
+bool needs_common_place(Mat A, const Request& request) {
+  return A->rmap->size > 1 && (request.transposed || request.degree() > 1) &&
+         is_built_and_told_to_use_gpu();
+}
+
+/// A product runs on the host if any vector must stay there, or if this rank has no GPU or no room.
+PetscErrorCode find_place(Mat A, std::initializer_list<Vec> vectors, Request* request) {
+  bool& on_gpu = request->on_gpu;
+  std::string obstacle;
+
+  PetscFunctionBegin;
+  on_gpu = true;
+  for (Vec v : vectors) {
+    if (v != nullptr && on_gpu) PetscCall(may_stay_on_gpu(v, &on_gpu));
+  }
+  if (on_gpu) PetscCall(try_to_start(true, &obstacle));
+  on_gpu = on_gpu && obstacle.empty();
+  if (on_gpu) PetscCall(reserve_on_gpu(vectors, &on_gpu));
+  if (needs_common_place(A, *request)) PetscCall(on_all_ranks(A, &on_gpu));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 Options options_of(const StencilMatrix& matrix, const Request& request) {
   return {matrix.options().method,
@@ -60,7 +69,7 @@ bool is_listed(const StencilMatrix& matrix, const Request& request) {
 void list_rows(StencilMatrix& matrix, bool transposed, ReadyProduct& ready) {
   const Layout& layout = matrix.grid.layout;
   const Entries& entries = matrix.entries;
-  ready.exchange = &matrix.exchange(reach_of(entries), halo_regions(entries), layout.fields, false);
+  ready.exchange = &matrix.exchange(reach_of(entries), halo_regions(entries), layout.fields);
   detail::stencil::HaloBoxes halo;
   for (const auto& sent : ready.exchange->routes().sends) halo.sent.push_back(sent.box);
   for (const auto& received : ready.exchange->routes().receives)
@@ -98,8 +107,7 @@ void build(StencilMatrix& matrix, const Entries& entries, const Request& request
   const auto& product =
       ready.product.emplace(executor, layout, entries, *request.polynomial, options,
                             static_cast<int>(sizeof(PetscReal)), !has_format);
-  ready.exchange =
-      &matrix.exchange(product.depth(), product.regions(), layout.fields, request.on_gpu);
+  ready.exchange = &matrix.exchange(product.depth(), product.regions(), layout.fields);
 }
 
 PetscErrorCode with_executor_for(Mat A, const Request& request,
@@ -150,7 +158,7 @@ PetscErrorCode get_product(Mat A, const Request& request, ReadyProduct** found) 
   ready.report.setup_seconds += MPI_Wtime() - start;
   ++ready.report.analyses;
   if (ready.listed && !matrix.options().check && !summary_is_wanted() &&
-      !is_narrow(matrix.options().precision))
+      !is_narrow(matrix.options().precision) && !needs_common_place(A, request))
     matrix.shortcuts[request.transposed ? 1 : 0] = &ready;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -254,14 +262,13 @@ PetscErrorCode run_on_arrays(Mat A, const Request& request, const Vectors& vecto
   });
 }
 
-PetscErrorCode run_request(Mat A, Request request, double alpha, Vec x, double beta, Vec addend,
-                           Vec y) {
+PetscErrorCode run_request(Mat A, const Request& request, double alpha, Vec x, double beta,
+                           Vec addend, Vec y) {
   const auto run = [&](const Arrays& arrays) {
     return run_on_arrays(A, request, {alpha, arrays.x, beta, arrays.addend, arrays.y});
   };
 
   PetscFunctionBegin;
-  PetscCall(find_place({x, addend, y}, &request.on_gpu));
   PetscCall(with_arrays(request.on_gpu, x, addend, y, std::cref(run)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -316,25 +323,19 @@ template <bool Transposed>
   return multiply_by_shortcut(A, false, -1, x, 1, b, r);
 }
 
-/// Unless its rows are listed, a transposed product needs the other ranks' latest entries.
-PetscErrorCode prepare_for_transposed(Mat A, std::initializer_list<Vec> vectors) {
-  Request request{true};
-
-  PetscFunctionBegin;
-  if (A->rmap->size > 1) PetscCall(find_place(vectors, &request.on_gpu));
-  if (A->rmap->size > 1 && !is_listed(stencil_of(A), request)) PetscCall(share_block_edits(A));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 }  // namespace
 
 [[gnu::noinline]] PetscErrorCode multiply(Mat A, bool transposed, double alpha, Vec x, double beta,
                                           Vec addend, Vec y) {
-  const auto run = [&] { return run_request(A, {transposed}, alpha, x, beta, addend, y); };
+  Request request{transposed};
+  const auto run = [&] { return run_request(A, request, alpha, x, beta, addend, y); };
   Mat assembled = nullptr;
 
   PetscFunctionBegin;
-  if (transposed) PetscCall(prepare_for_transposed(A, {x, addend, y}));
+  PetscCall(find_place(A, {x, addend, y}, &request));
+  // Unless its rows are listed, a transposed product needs the other ranks' latest entries.
+  if (transposed && A->rmap->size > 1 && !is_listed(stencil_of(A), request))
+    PetscCall(share_block_edits(A));
   PetscCheck(
       stencil_of(A).block_edits != BlockEdits::reach_further, PETSC_COMM_SELF,
       PETSC_ERR_ARG_WRONGSTATE,
@@ -347,7 +348,12 @@ PetscErrorCode prepare_for_transposed(Mat A, std::initializer_list<Vec> vectors)
 }
 
 PetscErrorCode multiply_fused(Mat A, double step, const Polynomial& p, Vec x, Vec y) {
-  return run_request(A, {false, false, step, &p, false}, 1, x, 0, nullptr, y);
+  Request request{false, false, step, &p, false};
+
+  PetscFunctionBegin;
+  PetscCall(find_place(A, {x, y}, &request));
+  PetscCall(run_request(A, request, 1, x, 0, nullptr, y));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode multiply_fused_arrays(Mat A, bool on_gpu, double step, const Polynomial& p,

@@ -34,6 +34,26 @@ TEST(StencilMatrix, AssembledByValuesEqualsAij) {
   }
 }
 
+TEST(StencilMatrix, OneRankAloneMayKeepItsVectorOnTheHost) {
+  const OwnedDM da = make_da({{30, 20}, {none, periodic}});
+  const OwnedMat A = assembled_on(da, MATSTENCILSPTC, Medium::walls);
+  const OwnedMat plain = assembled_on(da, MATAIJ, Medium::walls);
+  const Vector values = random_vector(600);
+  const OwnedVec x = right_vec(A, values);
+  const OwnedVec y = left_vec(A, {});
+  PetscInt first = 0;
+  OK(VecGetOwnershipRange(x, &first, nullptr));
+  for (const bool transposed : {false, true}) {
+    for (const bool places : {false, first == 0, first > 0}) {
+      if (places) OK(VecPlaceArray(x, values.data() + first));
+      OK((transposed ? MatMultTranspose : MatMult)(A, x, y));
+      if (places) OK(VecResetArray(x));
+      EXPECT_THAT(gathered(y), testing::Pointwise(testing::DoubleNear(1e-11),
+                                                  product(plain, values, transposed)));
+    }
+  }
+}
+
 TEST(StencilMatrix, TakesHostVectorsAndGivesResiduals) {
   const OwnedDM da = make_da({{30, 20}, {none, periodic}});
   const OwnedMat A = assembled_on(da, MATSTENCILSPTC, Medium::walls);
