@@ -21,8 +21,7 @@ TEST(Products, AgreeWithAijOnAwkwardMatrices) {
 }
 
 TEST(Review, ComesAfterManyProductsUnlessASolverUsesTheFormat) {
-  if (!on_real_gpu() || ranks() > 1)
-    GTEST_SKIP() << "needs a GPU, and one rank";
+  if (!on_real_gpu() || ranks() > 1) GTEST_SKIP() << "needs a GPU, and one rank";
   const ScopedOptions options("-own_mat_sptc_method auto -ksp_max_it 2 -pc_type none");
   const Matrix matrix = uneven_band(900'000);
   const Vector values = random_vector(matrix.columns);
