@@ -95,8 +95,8 @@ PetscErrorCode review(Mat A, Operator& op, detail::Plan& plan) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode set_up(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
-                      const detail::Vectors& several) {
+PetscErrorCode renew(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
+                     const detail::Vectors& several) {
   detail::Problem problem;
 
   PetscFunctionBegin;
@@ -121,7 +121,7 @@ PetscErrorCode prepare(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
                        const detail::Vectors& several = {}) {
   PetscFunctionBegin;
   if (plan.holds_format()) PetscCall(op.observe_closely(A));
-  if (plan.stale()) PetscCall(set_up(A, op, plan, urgency, several));
+  if (plan.stale()) PetscCall(renew(A, op, plan, urgency, several));
   // A solver fuses its own work into the products of the first format, which gains more.
   if (current_solve() != 0) plan.forgo_review();
   if (plan.is_due_for_review())

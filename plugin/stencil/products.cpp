@@ -277,7 +277,7 @@ PetscErrorCode run_request(Mat A, const Request& request, double alpha, Vec x, d
 bool is_bare(Vec v) { return v->petscnative == PETSC_TRUE && v->ops->getarray == nullptr; }
 
 /// The data of every standard vector begins with its array.
-PetscScalar* array_of(Vec v) { return *static_cast<PetscScalar**>(v->data); }
+PetscScalar* bare_array(Vec v) { return *static_cast<PetscScalar**>(v->data); }
 
 /// As `multiply`, whose own calls would take longer than a product of a hundred rows. Its callers
 /// are flattened, but for what only several ranks or the long way need.
@@ -292,8 +292,8 @@ PetscErrorCode multiply_by_shortcut(Mat A, bool transposed, double alpha, Vec x,
   PetscCall(VecSetErrorIfLocked(y, 3));
   PetscCall(during(Event::stencil_mult, [&] {
     const auto vectors = [&] {
-      return Vectors{alpha, array_of(x), beta, addend != nullptr ? array_of(addend) : nullptr,
-                     array_of(y)};
+      return Vectors{alpha, bare_array(x), beta, addend != nullptr ? bare_array(addend) : nullptr,
+                     bare_array(y)};
     };
 
     PetscFunctionBegin;
