@@ -276,9 +276,6 @@ PetscErrorCode run_request(Mat A, const Request& request, double alpha, Vec x, d
 /// Whether it is a standard vector whose array nothing watches.
 bool is_bare(Vec v) { return v->petscnative == PETSC_TRUE && v->ops->getarray == nullptr; }
 
-/// The data of every standard vector begins with its array.
-PetscScalar* bare_array(Vec v) { return *static_cast<PetscScalar**>(v->data); }
-
 /// As `multiply`, whose own calls would take longer than a product of a hundred rows. Its callers
 /// are flattened, but for what only several ranks or the long way need.
 PetscErrorCode multiply_by_shortcut(Mat A, bool transposed, double alpha, Vec x, double beta,
@@ -292,8 +289,8 @@ PetscErrorCode multiply_by_shortcut(Mat A, bool transposed, double alpha, Vec x,
   PetscCall(VecSetErrorIfLocked(y, 3));
   PetscCall(during(Event::stencil_mult, [&] {
     const auto vectors = [&] {
-      return Vectors{alpha, bare_array(x), beta, addend != nullptr ? bare_array(addend) : nullptr,
-                     bare_array(y)};
+      return Vectors{alpha, array_of(x), beta, addend != nullptr ? array_of(addend) : nullptr,
+                     array_of(y)};
     };
 
     PetscFunctionBegin;

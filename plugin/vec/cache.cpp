@@ -1,6 +1,5 @@
 #include "vec/cache.hpp"
 
-#include <petsc/private/vecimpl.h>
 #include <sys/mman.h>
 
 #include <sptc/product/placement.hpp>
@@ -17,9 +16,6 @@ constexpr const char* cache_name = "sptc_cache";
 
 bool caches_new_vectors = false;
 bool starts_vectors_on_gpu = false;
-
-/// The data of every native vector begins with it.
-PetscScalar*& array_of(Vec v) { return *static_cast<PetscScalar**>(v->data); }
 
 /// PETSc reports the end of a read only for a vector that is not native, so it is not while on
 /// loan.

@@ -2,6 +2,8 @@
 // and whatever asks for its array finds the values there.
 #pragma once
 
+#include <petsc/private/vecimpl.h>
+
 #include <atomic>
 
 #include <sptc/core/pool.hpp>
@@ -10,6 +12,9 @@
 #include "vec/kept_pointers.hpp"
 
 namespace sptc::plugin {
+
+/// The data of every native vector begins with it.
+inline PetscScalar*& array_of(Vec v) { return *static_cast<PetscScalar**>(v->data); }
 
 enum class Access { read, write, update };
 

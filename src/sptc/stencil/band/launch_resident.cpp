@@ -11,7 +11,7 @@ using stencil::band::Band;
 
 /// Blocks of four warps, as many as the registers allow, with stages that fill the shared memory.
 template <class T, class Product, int Depth>
-constexpr auto tuning_for() {
+constexpr auto resident_tuning_for() {
   constexpr int held = Depth * (4 * Product::pieces + sizeof(typename Product::Sums) / 4);
   constexpr int registers = held + (sizeof(T) == 2 ? 0 : 16 * Product::pieces);
   constexpr int rows = sizeof(T) == 8 ? 1 : 2;
@@ -34,7 +34,7 @@ void launch(void* stream, const Sweep& sweep, const Band& band) {
                                                    Lead)) {
     if (sweep.axis[2].radius == Lead) {
       constexpr int depth = 2 * Lead + 1;
-      using Tuning = decltype(tuning_for<T, Product, depth>());
+      using Tuning = decltype(resident_tuning_for<T, Product, depth>());
       // Short marches keep neighbouring blocks in step, but each repeats the lead's arithmetic.
       const int planes = larger(Lead * Lead * Lead * Product::pieces, 16);
       return launch_march(stream, BandKernel<T, Product, depth, true, Tuning>{sweep, band}, Lead,
