@@ -9,6 +9,7 @@
 #include "aij/block_arrays.hpp"
 #include "aij/host_arrays.hpp"
 #include "aij/solves.hpp"
+#include "petsc/solver_options.hpp"
 #include "report/events.hpp"
 
 namespace sptc::plugin {
@@ -18,6 +19,7 @@ enum class Urgency {
   low,          ///< `auto` may put its work off
   now,          ///< it decides now
   at_any_size,  ///< and the operands are on the GPU already
+  insistent,    ///< and a format is to be built even if it does not pay
 };
 
 PetscErrorCode describe_problem(Mat A, const detail::Vectors& several, detail::Problem* problem) {
@@ -38,7 +40,7 @@ const char* device_of_csr(Mat A) { return is_guest(A) ? "the GPU" : "the host"; 
 std::string why_no_format(Mat A, Method method, const detail::Problem& problem, Urgency urgency) {
   if (!scalars_are_served) return unserved_scalars;
   if (method == Method::csr) return "it was asked for";
-  if (method != Method::automatic) return "";
+  if (method != Method::automatic || urgency == Urgency::insistent) return "";
   if (may_use_gpu() && !is_guest(A) && urgency != Urgency::at_any_size &&
       problem.entries < detail::least_entries_for_upload)
     return "fewer than " + std::to_string(detail::least_entries_for_upload) +
@@ -101,6 +103,11 @@ PetscErrorCode renew(Mat A, Operator& op, detail::Plan& plan, Urgency urgency,
 
   PetscFunctionBegin;
   if (uses_gpu_at_any_size()) urgency = Urgency::at_any_size;
+  if (solvers_option() == SolversOption::always && current_solve() != 0 && several.count == 0 &&
+      plan.options().method == Method::automatic) {
+    urgency = Urgency::insistent;
+    plan.insist();
+  }
   PetscCall(describe_problem(A, several, &problem));
   std::string obstacle = why_no_format(A, plan.options().method, problem, urgency);
   if (obstacle.empty() && urgency == Urgency::low &&

@@ -101,6 +101,10 @@ void Plan::analyse(const Space& space, const ArrivingCsr& arriving, const CsrPro
     auto format = options_.method == Method::tune
                       ? tune(request, problem_, csr_product, choice_)
                       : build_chosen(options_.method, request, problem_, choice_);
+    if (!format && insists_ && (!device.gpu || why_too_old(device.capability).empty())) {
+      format = build_chosen(Method::sliced, request, problem_, choice_);
+      choice_.reason = "sptc's own kernels were asked for";
+    }
     if (!format) return decline(problem_, device.name, choice_.reason);
     format_ = std::move(format);
     if (choice_.products_before_review > 0) review_at_ = missed_ + choice_.products_before_review;

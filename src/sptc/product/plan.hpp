@@ -23,6 +23,9 @@ class Plan {
   /// Whether `prepare` has work to do.
   bool stale() const { return state_ != State::ready; }
 
+  /// From its next analysis on, `auto` takes `sliced` where it would leave one vector to `csr`.
+  void insist() { insists_ = true; }
+
   /// Whether `auto` would rather leave the next product to `csr` than be prepared, since the matrix
   /// has been used too little. If so, the report says that.
   bool postpones(const Problem& problem, const std::string& device);
@@ -81,6 +84,7 @@ class Plan {
   Options options_;
   bool transposed_;
   std::string csr_device_;
+  bool insists_ = false;
   State state_ = State::new_pattern;
   Problem problem_;  ///< as it was analysed
   std::string device_;

@@ -35,6 +35,21 @@ TEST(Methods, EachPreconditionerAndGuess) {
       }
 }
 
+TEST(Methods, AlwaysTakesTheProductsOfASolveHoweverSmall) {
+  PetscInt64 products = 0;
+  Case which = with_method("cg");
+  which.solve = [&](KSP ksp, Mat A, Vec b, Vec x) {
+    OK(KSPSolve(ksp, b, x));
+    products = own_products(A);
+  };
+  const Solved ours = run(MATAIJSPTC, which, "-sptc_solvers always");
+  // A team's products are those of its leader's copy.
+  if (count_of_event("SptcHandOver") == 0) {
+    EXPECT_GE(products, ours.iterations);
+  }
+  expect_same(ours, run(MATAIJ, which, "-sptc_solvers never"));
+}
+
 TEST(Methods, SidesAndNorms) {
   for (const char* method :
        {"cg -ksp_norm_type unpreconditioned", "cg -ksp_norm_type natural",
