@@ -1,5 +1,7 @@
 #include "aij/block_arrays.hpp"
 
+#include <sptc/core/first_line.hpp>
+
 #include "aij/aijsptc.hpp"
 #include "aij/blocks.hpp"
 #include "aij/host_arrays.hpp"
@@ -63,8 +65,7 @@ PetscErrorCode fetch_csr(Mat block, Operator& op, bool on_gpu, detail::ArrivingC
       bytes = op.gpu_copy.update(executor, csr->matrix);
       *csr = op.gpu_copy.arrays();
     } catch (const std::exception& error) {
-      const std::string cause = error.what();
-      *failure = "its copy on the GPU could not be made: " + cause.substr(0, cause.find('\n'));
+      *failure = "its copy on the GPU could not be made: " + detail::first_line(error.what());
       op.release_unused_copy();
     }
     return PetscErrorCode{PETSC_SUCCESS};

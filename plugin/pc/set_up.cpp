@@ -2,6 +2,8 @@
 #include <petsc/private/kspimpl.h>
 #include <petsc/private/pcimpl.h>
 
+#include <sptc/core/first_line.hpp>
+
 #include "pc/coarse_inverse.hpp"
 #include "pc/exceptions.hpp"
 #include "pc/fused_cycle.hpp"
@@ -117,7 +119,7 @@ PetscErrorCode FusedCycle::give_up_after(const std::string& failure) {
   if (!failed) PetscFunctionReturn(PETSC_SUCCESS);
   clear();
   obstacle_ = "the levels could not be copied: " +
-              (failure.empty() ? "another rank failed" : failure.substr(0, failure.find('\n')));
+              (failure.empty() ? "another rank failed" : detail::first_line(failure));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -3,6 +3,8 @@
 #include <climits>
 #include <numeric>
 
+#include <sptc/core/first_line.hpp>
+
 namespace sptc::plugin {
 namespace {
 
@@ -34,8 +36,7 @@ std::string MpiRanks::attempt(const std::function<void()>& body) const {
     return error.what();
   } catch (const std::exception& error) {
     vote(true, 0);
-    const std::string cause = error.what();
-    return cause.substr(0, cause.find('\n'));
+    return detail::first_line(error.what());
   }
 }
 

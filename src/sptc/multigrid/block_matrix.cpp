@@ -65,7 +65,8 @@ BlockMatrix::BlockMatrix(const Space& space, const Csr& matrix, bool transposed,
   report_.precision = resolve(Precision::native, storage.scalar_bytes);
   if (method != Method::csr && !is_spmm_only(method)) method = Method::automatic;
   const bool only_rounds =
-      stored_.in_halves || method == Method::matched || method == Method::clustered;
+      stored_.in_halves ||
+      (is_spmm_only(method) && own_methods().at(method).highest_precision > report_.precision);
   if (method != Method::csr)
     exact_ = build(space, only_rounds ? Method::automatic : method, report_.precision, width);
   if (stored_.in_halves && method != Method::csr && method != Method::rows)

@@ -4,18 +4,11 @@
 #include <stdexcept>
 #include <utility>
 
+#include <sptc/core/first_line.hpp>
 #include <sptc/product/methods.hpp>
 #include <sptc/product/placement.hpp>
 
 namespace sptc::detail {
-namespace {
-
-std::string first_line_of(const std::exception& error) {
-  const std::string cause = error.what();
-  return cause.substr(0, cause.find('\n'));
-}
-
-}  // namespace
 
 void Plan::pattern_changed() {
   format_.reset();
@@ -126,7 +119,7 @@ void Plan::review(const Space& space, const ArrivingCsr& matrix) {
       ++report_.analyses;
     }
   } catch (const std::exception& error) {
-    choice_.reason += "; no other format could be built beside it: " + first_line_of(error);
+    choice_.reason += "; no other format could be built beside it: " + first_line(error.what());
   }
   describe_format();
   wait_for(space);
@@ -153,7 +146,7 @@ void Plan::attempt(const std::function<void()>& step) {
     if (is_forced(options_.method) && !out_of_memory) throw;
     decline(problem_, report_.device,
             std::string(is_forced(options_.method) ? name(options_.method) : "another format") +
-                " could not be built: " + first_line_of(error));
+                " could not be built: " + first_line(error.what()));
   }
 }
 

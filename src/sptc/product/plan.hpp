@@ -43,7 +43,7 @@ class Plan {
   bool is_due_for_review() const { return has_format() && review_at_ > 0 && missed_ >= review_at_; }
   /// Keeps its format unless a faster one can be built beside it. It then waits for the space.
   void review(const Space& space, const ArrivingCsr& matrix);
-  /// For a format that a solver builds on: until the pattern changes, there is no review.
+  /// For a format that a solver builds on: there is no review of this one.
   void forgo_review() { review_at_ = 0; }
   /// For a benchmark: as if enough products had been done for any review.
   void skip_to_review() { missed_ = std::max(missed_, review_at_); }

@@ -44,8 +44,7 @@ SPTC_HOST_DEVICE int match_group(const std::uint16_t* rows, int packed, std::uin
 }
 
 /// The metadata of one row of a chunk, given the rows of its slots. Zeros fill what entries leave.
-template <class Mask>
-SPTC_HOST_DEVICE unsigned nibble_of(const Mask* rows, int packed, int row) {
+SPTC_HOST_DEVICE unsigned nibble_of(const std::uint16_t* rows, int packed, int row) {
   const auto has = [&](unsigned slot) { return (rows[slot] >> row & 1U) != 0; };
   if (packed == 1) return has(1) ? 0xE : 0x4;
   unsigned first = 0;
