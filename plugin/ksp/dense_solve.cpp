@@ -145,7 +145,11 @@ PetscErrorCode DenseSolve::finish_column(PetscInt column, int place) const {
     const bool may_wait = is_final && solver_->has_converged(place) && ksp_->numberreasonviews == 0;
     const SolvedColumn solved{
         ksp_, [&] { return solver_->hand_out(ksp_, *venue_, settings_, place, may_wait); }};
-    return with_value(solved_column, solved, [&] { return solve_column(column); });
+    const auto finish = [&] {
+      return with_value(solved_column, solved, [&] { return solve_column(column); });
+    };
+    PetscBool* unread = flag_of_unread_guess(ksp_);
+    return unread != nullptr ? with_value(*unread, PETSC_TRUE, finish) : finish();
   };
   Takeover* of_pc = nullptr;
 

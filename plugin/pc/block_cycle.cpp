@@ -54,8 +54,7 @@ PetscErrorCode FusedCycle::reserve_blocks(int width, bool* fit) {
     longest = std::max<std::int64_t>(longest, level.A->rmap->n);
   try {
     cycle_.reserve(wide.kernels());
-    for (multigrid::WorkVector* outer : {&blocks_.b, &blocks_.x})
-      outer->reserve(space, cycle_.levels[0].rows * width, sizeof(double));
+    blocks_.b.reserve(space, cycle_.levels[0].rows * width, sizeof(double));
     blocks_.sums.reserve(space, longest * width, arrays_.arithmetic.bytes());
     if (cycle_.coarse_solver && !inverse_)
       blocks_.coarse.reserve(space, 2 * cycle_.coarse_solver->rows * width, sizeof(double));
@@ -108,7 +107,7 @@ PetscErrorCode FusedCycle::apply_to_block(const ColumnList& b, const ColumnList&
   PetscFunctionBegin;
   if (arrays_.arithmetic.is_narrow()) {
     PetscCall(logged(arrays_.on_gpu,
-                     [&] { units = largest_magnitudes(space, rows, b, blocks_.x.data()); }));
+                     [&] { units = largest_magnitudes(space, rows, b, blocks_.b.data()); }));
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &units[0], b.count, MPI_DOUBLE, MPI_MAX,
                                PetscObjectComm(object(hierarchy_.owner))));
   }
@@ -121,10 +120,12 @@ PetscErrorCode FusedCycle::apply_to_block(const ColumnList& b, const ColumnList&
   wide.width = b.width();
   wide.sums = blocks_.sums.data();
   const auto run = [&] {
-    interleave(space, rows, b, blocks_.b.data(), sizeof(double), &inverses);
-    cycle_.apply(arrays_.kernels(), blocks_.b.data(), 1, blocks_.x.data(),
-                 static_cast<int>(hierarchy_.cycles));
-    separate(space, rows, blocks_.x.data(), sizeof(double), x, &units);
+    const int bytes = arrays_.arithmetic.bytes();
+    interleave(space, rows, b, blocks_.b.data(), bytes, &inverses);
+    const multigrid::ScaledVector result = cycle_.apply_to_block(
+        arrays_.kernels(), blocks_.b.data(), static_cast<int>(hierarchy_.cycles));
+    for (int c = 0; c < b.count; ++c) units[c] *= result.factor;
+    separate(space, rows, result.data, bytes, x, &units);
   };
   PetscCall(with_value(arrays_, wide, [&] {
     return during(Event::cycle, [&] { return guarded_with_callbacks(run); });

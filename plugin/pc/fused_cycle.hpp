@@ -108,7 +108,6 @@ class FusedCycle final : public KokkosMemoryHolder {
   struct Blocks {
     int width = 0;
     multigrid::WorkVector b;
-    multigrid::WorkVector x;
     multigrid::WorkVector sums;
     /// For a coarse solver of PETSc's: room for b and x, and the columns of the block in hand.
     multigrid::WorkVector coarse;

@@ -79,6 +79,13 @@ auto block_of_test(Solver* solver) -> decltype(&solver->mat_rhs) {
 }
 inline Mat* block_of_test(const void* /*solver*/) { return nullptr; }
 
+/// The flag that keeps KSPSolve from zeroing its solution first; null in earlier releases.
+template <class Solver>
+auto flag_of_unread_guess(Solver* solver) -> decltype(&solver->guess_not_read) {
+  return &solver->guess_not_read;
+}
+inline PetscBool* flag_of_unread_guess(const void* /*solver*/) { return nullptr; }
+
 /// -ksp_converged_neg_curve, which earlier releases do not have.
 template <class Solver>
 auto accepts_negative_curvature(Solver* solver)

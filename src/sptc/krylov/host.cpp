@@ -45,4 +45,10 @@ void run_pass(const Executor& executor, const AnyPass& pass, const Launch& launc
       pass);
 }
 
+void run_passes(const Executor& executor, const std::vector<PassCall>& calls) {
+  if (executor.gpu || executor.emulates)
+    return SPTC_KERNEL("krylov::passes", launch_passes)(executor.stream, calls);
+  for (const PassCall& call : calls) run_pass(executor, *call.pass, call.launch);
+}
+
 }  // namespace sptc::detail::krylov

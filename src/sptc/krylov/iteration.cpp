@@ -58,19 +58,28 @@ Launch Iteration::whole() const {
   return {solve_.system.rows, work.state.data(), work.parts.data(), work.sums.data()};
 }
 
+Executor executor_for_passes(const Place& place) {
+  Executor executor{{}, true, 0, place.stream()};
+  if (!is_gpu_space(place.space))
+    executor = executor_of(std::get<HostExec>(place.space), "sptc::krylov");
+  executor.emulates = place.emulated;
+  return executor;
+}
+
 void Iteration::pass(const AnyPass& which, int shared_sums, Launch launch) {
-  Executor executor{{}, true, 0, Place{space_}.stream()};
-  if (!is_gpu_space(space_)) executor = executor_of(std::get<HostExec>(space_), "sptc::krylov");
-  executor.emulates = solve_.place.emulated;
-  if (shared_sums == 0 || !solve_.system.is_distributed) return run_pass(executor, which, launch);
+  const auto run = [&] {
+    if (solve_.launcher) return solve_.launcher({&which, launch});
+    run_pass(executor_for_passes({space_, solve_.place.emulated}), which, launch);
+  };
+  if (shared_sums == 0 || !solve_.system.is_distributed) return run();
   launch.concludes = false;
-  run_pass(executor, which, launch);
+  run();
   std::vector<double> sums(shared_sums);
   copy_to_host(space_, sums.data(), launch.sums, 8 * std::int64_t{shared_sums});
   solve_.system.sum_over_ranks(sums.data(), shared_sums);
   copy_to_space(space_, launch.sums, sums.data(), 8 * std::int64_t{shared_sums});
   launch.concludes = launch.has_sums = true;
-  run_pass(executor, which, launch);
+  run();
 }
 
 void Iteration::copy(const double* from, double* to) const {

@@ -30,7 +30,11 @@ struct Solve {
   Settings settings;
   const double* b;
   double* x;
+  /// If there is one, it gets each pass, and returns when that has been launched.
+  std::function<void(const PassCall&)> launcher{};
 };
+
+Executor executor_for_passes(const Place& place);
 
 /// Whether x is up to date at each call of an observer with an empty window.
 constexpr bool keeps_solution_current(const Settings& settings) {

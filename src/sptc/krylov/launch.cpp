@@ -101,18 +101,61 @@ struct PassKernel {
   }
 };
 
+/// Passes with the same number of blocks, as many as a kernel's arguments hold.
+template <class Pass>
+struct SeveralPasses {
+  using One = PassKernel<Pass>;
+  static constexpr int threads = One::threads;
+  static constexpr int blocks = One::blocks;
+  static constexpr int most = 4096 / sizeof(One);
+
+  Array<One, most> each;
+
+  SPTC_WARP void operator()(std::uint32_t block, void* shared) const {
+    each[static_cast<int>(block / each[0].all_blocks)](block % each[0].all_blocks, shared);
+  }
+};
+
+template <class Pass>
+PassKernel<Pass> kernel_for(const Pass& pass, const krylov::Launch& launch) {
+  using Kernel = PassKernel<Pass>;
+  const auto wanted = divide_up<std::int64_t>(launch.length, Kernel::threads * Kernel::batch);
+  const int most = smaller(warp::resident_blocks<Kernel>(Kernel::shared_bytes), krylov::most_parts);
+  return {pass, launch,
+          static_cast<std::uint32_t>(
+              launch.has_sums ? 1 : larger<std::int64_t>(smaller<std::int64_t>(wanted, most), 1))};
+}
+
 void launch_pass(void* stream, const krylov::AnyPass& pass, const krylov::Launch& launch) {
   std::visit(
       [&](const auto& own) {
-        using Kernel = PassKernel<std::decay_t<decltype(own)>>;
-        const auto wanted = divide_up<std::int64_t>(launch.length, Kernel::threads * Kernel::batch);
-        const int most =
-            smaller(warp::resident_blocks<Kernel>(Kernel::shared_bytes), krylov::most_parts);
-        const auto blocks = static_cast<std::uint32_t>(
-            launch.has_sums ? 1 : larger<std::int64_t>(smaller<std::int64_t>(wanted, most), 1));
-        warp::launch_blocks(stream, blocks, Kernel::shared_bytes, Kernel{own, launch, blocks});
+        const auto kernel = kernel_for(own, launch);
+        warp::launch_blocks(stream, kernel.all_blocks, kernel.shared_bytes, kernel);
       },
       pass);
+}
+
+/// A pass over many vectors fills the GPU by itself.
+template <class Pass>
+void launch_alike(void* stream, const std::vector<krylov::PassCall>& calls) {
+  if constexpr (krylov::inputs_of < Pass >> 8) {
+    for (const krylov::PassCall& call : calls) launch_pass(stream, *call.pass, call.launch);
+  } else {
+    SeveralPasses<Pass> kernel{};
+    int count = 0;
+    for (const krylov::PassCall& call : calls) {
+      kernel.each[count++] = kernel_for(std::get<Pass>(*call.pass), call.launch);
+      if (count < kernel.most && &call != &calls.back()) continue;
+      warp::launch_blocks(stream, count * kernel.each[0].all_blocks, PassKernel<Pass>::shared_bytes,
+                          kernel);
+      count = 0;
+    }
+  }
+}
+
+void launch_passes(void* stream, const std::vector<krylov::PassCall>& calls) {
+  std::visit([&](const auto& first) { launch_alike<std::decay_t<decltype(first)>>(stream, calls); },
+             *calls.front().pass);
 }
 
 }  // namespace sptc::detail::SPTC_BACKEND

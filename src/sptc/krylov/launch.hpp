@@ -2,6 +2,7 @@
 #pragma once
 
 #include <variant>
+#include <vector>
 
 #include <sptc/core/executor.hpp>
 #include <sptc/krylov/arnoldi.hpp>
@@ -34,6 +35,20 @@ struct Launch {
 /// The same launch on the same device gives the same bits. On a GPU it does not wait.
 void run_pass(const Executor& executor, const AnyPass& pass, const Launch& launch);
 
+struct PassCall {
+  const AnyPass* pass;
+  Launch launch;
+
+  /// Whether the two can share a kernel's launch.
+  bool is_like(const PassCall& other) const {
+    return pass->index() == other.pass->index() && launch.length == other.launch.length &&
+           launch.has_sums == other.launch.has_sums;
+  }
+};
+
+/// For calls that are alike, each of another iteration. They get the bits that they would alone.
+void run_passes(const Executor& executor, const std::vector<PassCall>& calls);
+
 /// Whether a pass is to do nothing.
 template <class Pass>
 SPTC_HOST_DEVICE bool is_skipped(const State& state) {
@@ -47,7 +62,9 @@ constexpr int inputs_of = sizeof(Pass::inputs) / sizeof(const double*);
 
 namespace sptc::detail::gpu {
 void launch_pass(void* stream, const krylov::AnyPass& pass, const krylov::Launch& launch);
-}
+void launch_passes(void* stream, const std::vector<krylov::PassCall>& calls);
+}  // namespace sptc::detail::gpu
 namespace sptc::detail::emulated {
 void launch_pass(void* stream, const krylov::AnyPass& pass, const krylov::Launch& launch);
-}
+void launch_passes(void* stream, const std::vector<krylov::PassCall>& calls);
+}  // namespace sptc::detail::emulated

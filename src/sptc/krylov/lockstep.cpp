@@ -9,8 +9,9 @@
 namespace sptc::detail::krylov {
 namespace {
 
-/// In the order in which they are served, if as many columns wait for each.
-enum class Need { sums, preconditioner, product, nothing };
+/// In the order in which they are served, if as many columns wait for each. Passes may differ
+/// between ranks, so all of them come before anything collective.
+enum class Need { pass, sums, preconditioner, product, nothing };
 
 /// One solve. It runs on a stack of its own, and leaves all calls of its caller's to that caller's.
 class ColumnIteration final : System, Observer {
@@ -18,7 +19,13 @@ class ColumnIteration final : System, Observer {
   ColumnIteration(const Place& place, const System& single, const Settings& settings,
                   const ColumnSolve& solve)
       : observer_(*solve.observer), coroutine_([this, place, settings, solve] {
-          outcome = Iteration::of({place, *this, *this, work_, settings, solve.b, solve.x})->run();
+          const auto await_pass = [this](const PassCall& next) {
+            call = next;
+            await(Need::pass, nullptr, nullptr);
+          };
+          outcome =
+              Iteration::of({place, *this, *this, work_, settings, solve.b, solve.x, await_pass})
+                  ->run();
           need = Need::nothing;
         }) {
     rows = single.rows;
@@ -36,6 +43,7 @@ class ColumnIteration final : System, Observer {
   const double* from = nullptr;
   double* to = nullptr;
   int count_of_sums = 0;
+  PassCall call{};
   Outcome outcome;
 
  private:
@@ -76,11 +84,23 @@ using Waiting = std::vector<ColumnIteration*>;
 
 /// Serving the most first brings columns that have fallen out of step together again.
 Waiting next_to_serve(std::deque<ColumnIteration>& columns) {
-  std::array<Waiting, 4> by_need;
-  for (ColumnIteration& column : columns)
-    by_need.at(static_cast<int>(column.need)).push_back(&column);
-  if (!by_need[0].empty()) return by_need[0];
-  return by_need[1].size() >= by_need[2].size() ? by_need[1] : by_need[2];
+  std::array<Waiting, 5> by_need;
+  for (ColumnIteration& column : columns) {
+    Waiting& others = by_need.at(static_cast<int>(column.need));
+    if (column.need != Need::pass || others.empty() || column.call.is_like(others[0]->call))
+      others.push_back(&column);
+  }
+  const auto& [passes, sums, preconditioners, products, ended] = by_need;
+  if (!passes.empty()) return passes;
+  if (!sums.empty()) return sums;
+  return preconditioners.size() >= products.size() ? preconditioners : products;
+}
+
+void pass_together(const Place& place, const Waiting& waiting) {
+  std::vector<PassCall> calls(waiting.size());
+  std::transform(waiting.begin(), waiting.end(), calls.begin(),
+                 [](const ColumnIteration* column) { return column->call; });
+  run_passes(executor_for_passes(place), calls);
 }
 
 void sum_together(System& single, const Waiting& waiting) {
@@ -114,8 +134,13 @@ std::vector<Outcome> solve_in_lockstep(const Place& place, System& single, Block
   for (const ColumnSolve& solve : solves)
     columns.emplace_back(place, single, settings, solve).advance();
   for (Waiting waiting; !(waiting = next_to_serve(columns)).empty();) {
-    waiting[0]->need == Need::sums ? sum_together(single, waiting)
-                                   : apply_together(blocks, waiting);
+    if (waiting[0]->need == Need::pass) {
+      pass_together(place, waiting);
+    } else if (waiting[0]->need == Need::sums) {
+      sum_together(single, waiting);
+    } else {
+      apply_together(blocks, waiting);
+    }
     for (ColumnIteration* column : waiting) column->advance();
   }
   std::vector<Outcome> outcomes(columns.size());

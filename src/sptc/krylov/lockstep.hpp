@@ -1,5 +1,5 @@
 // Several solves with the same equations. Each is an ordinary iteration, which runs until it needs
-// a product or the preconditioner; those are then applied to all that wait for them, together.
+// a pass, a product or the preconditioner; each is then applied to all that wait for it, together.
 #pragma once
 
 #include <sptc/krylov/iteration.hpp>

@@ -37,7 +37,7 @@ void Cycle::reserve(const VectorKernels& kernels) {
     vector.reserve(kernels.space, kernels.length_of(rows_at(depth)), kernels.arithmetic.bytes());
   };
   vectors_.resize(levels.size());
-  if (kernels.arithmetic.is_narrow()) reserve_at(0, narrow_b_);
+  if (kernels.arithmetic.is_narrow() && kernels.width == 0) reserve_at(0, narrow_b_);
   for (std::size_t depth = 0; depth < levels.size(); ++depth) {
     for (WorkVector& vector : vectors_[depth].work.vectors) reserve_at(depth, vector);
     for (Smoother* smoother : smoothers_at(depth)) smoother->reserve(kernels);
@@ -146,6 +146,14 @@ void Cycle::store(const VectorKernels& kernels, const ScaledVector& x, const voi
   kernels.update(rows_at(0), operands);
 }
 
+ScaledVector Cycle::iterate_on(const VectorKernels& kernels, const void* b, int cycles,
+                               Output* output) const {
+  if (schedule != Schedule::multiplicative) return rise(kernels, 0, b, output);
+  ScaledVector x;
+  for (int c = 1; c <= cycles; ++c) visit(kernels, 0, b, x, c == cycles ? output : nullptr);
+  return x;
+}
+
 void Cycle::apply(const VectorKernels& kernels, const void* b, double norm, void* x,
                   int cycles) const {
   const Arithmetic& arithmetic = kernels.arithmetic;
@@ -156,11 +164,13 @@ void Cycle::apply(const VectorKernels& kernels, const void* b, double norm, void
     kernels.update(rows_at(0), b, 1 / unit, {1, nullptr, 0, nullptr, narrow_b_.data()});
   }
   Output output{x, unit * arithmetic.storage.scale};
-  ScaledVector iterate;
-  if (schedule != Schedule::multiplicative) iterate = rise(kernels, 0, rhs, &output);
-  for (int c = 1; c <= cycles && schedule == Schedule::multiplicative; ++c)
-    visit(kernels, 0, rhs, iterate, c == cycles ? &output : nullptr);
+  const ScaledVector iterate = iterate_on(kernels, rhs, cycles, &output);
   store(kernels, iterate, rhs, output);
+}
+
+ScaledVector Cycle::apply_to_block(const VectorKernels& kernels, const void* b, int cycles) const {
+  const ScaledVector x = iterate_on(kernels, b, cycles, nullptr);
+  return {x.factor != 0 ? x.data : b, x.factor * kernels.arithmetic.storage.scale};
 }
 
 bool Cycle::improve(const VectorKernels& kernels, const void* b, void* x, bool from_zero,

@@ -54,9 +54,12 @@ class Cycle {
 
   /// Stores in x the result of so many cycles from zero, and neither waits nor allocates. Both
   /// arrays hold the caller's scalars. In narrow arithmetic `norm` is any norm of b, and otherwise
-  /// 1. Only a multiplicative cycle is repeated. Blocks need operators, smoothers and a coarse
-  /// solver that take them, and a `reserve` of that width.
+  /// 1. Only a multiplicative cycle is repeated.
   void apply(const VectorKernels& kernels, const void* b, double norm, void* x, int cycles) const;
+  /// The same for a block, in the cycle's own scalars. The result lasts until the next call. It
+  /// needs operators, smoothers and a coarse solver that take blocks, and a `reserve` of that
+  /// width.
+  ScaledVector apply_to_block(const VectorKernels& kernels, const void* b, int cycles) const;
 
   /// One multiplicative cycle from x, or from zero, in the caller's arithmetic. It ends after the
   /// first smoothing, and gives true, if `is_small` accepts the residual then. That may be empty.
@@ -72,6 +75,8 @@ class Cycle {
   std::int64_t rows_at(std::size_t depth) const;
   bool has_level_below(std::size_t depth) const;
   std::vector<Smoother*> smoothers_at(std::size_t depth) const;
+  ScaledVector iterate_on(const VectorKernels& kernels, const void* b, int cycles,
+                          Output* output) const;
   void visit(const VectorKernels& kernels, std::size_t depth, const void* b, ScaledVector& x,
              Output* output) const;
   /// The two halves of a visit to a level that has one below. The first gives the residual.

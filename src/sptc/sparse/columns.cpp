@@ -2,49 +2,76 @@
 
 namespace sptc::detail {
 
-/// An item takes four columns of a row, and a warp's worth of them 32 rows. So both sides are read
-/// and written in whole sectors.
+/// A warp's worth of items takes two runs of 16 bytes in each of 32 rows, half of the rows at a
+/// time. So both sides are read and written in whole sectors.
 template <class Scalar, bool ToBlock>
 struct Interleaving {
-  struct alignas(16) Four {
-    Array<Scalar, 4> values;
+  static constexpr int run = 16 / sizeof(Scalar);
+  struct alignas(16) Run {
+    Array<Scalar, run> values;
   };
 
   std::int64_t rows;
   ColumnList columns;
   ColumnNumbers factors;
-  Four* block;
-  std::uint32_t fours;
+  Run* block;
+  std::uint32_t runs;  ///< in a row
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
     const auto warp = static_cast<std::uint32_t>(i / 32);
-    const std::int64_t row = std::int64_t{warp / fours} * 32 + i % 32;
-    const auto first = static_cast<int>(warp % fours * 4);
-    if (row >= rows) return;
-    Four& place = block[row * fours + first / 4];
-    Four four = ToBlock ? Four{} : place;
+    const std::uint32_t pairs = (runs + 1) / 2;
+    const std::int64_t row = std::int64_t{warp / pairs} * 32 + i % 32 / 2;
+    const auto own = static_cast<int>(warp % pairs * 2 + i % 2);
+    if (own >= static_cast<int>(runs)) return;
+    Array<Run, 2> held{};
+    const auto in_block = [&] {
+      SPTC_UNROLL
+      for (int h = 0; h < 2; ++h) {
+        if (row + 16 * h >= rows) break;
+        Run& place = block[(row + 16 * h) * runs + own];
+        (ToBlock ? place : held[h]) = ToBlock ? held[h] : place;
+      }
+    };
+    if (!ToBlock) in_block();
     SPTC_UNROLL
-    for (int k = 0; k < 4; ++k) {
-      if (first + k >= columns.count) break;
-      double& entry = columns.at[first + k][row];
-      if (ToBlock) four.values[k] = static_cast<Scalar>(factors[first + k] * entry);
-      if (!ToBlock) entry = factors[first + k] * four.values[k];
+    for (int k = 0; k < 2 * run; ++k) {
+      const int column = own * run + k / 2;
+      if (column >= columns.count || row + 16 * (k % 2) >= rows) continue;
+      double& entry = columns.at[column][row + 16 * (k % 2)];
+      Scalar& value = held[k % 2].values[k / 2];
+      if (ToBlock) value = static_cast<Scalar>(factors[column] * entry);
+      if (!ToBlock) entry = factors[column] * value;
     }
-    if (ToBlock) place = four;
+    if (ToBlock) in_block();
   }
 };
+
+/// Kokkos would put so large a body in constant memory, and wait for the last launch that did.
+template <class Body>
+void for_each_without_waiting(const Space& space, const char* label, std::int64_t count,
+                              const Body& body) {
+  const auto launch = [&](const auto& exec) {
+    const Range<std::decay_t<decltype(exec)>> range(exec, 0, count);
+    Kokkos::parallel_for(label,
+                         Kokkos::Experimental::require(
+                             range, Kokkos::Experimental::WorkItemProperty::HintLightWeight),
+                         body);
+  };
+  std::visit(launch, space);
+}
 
 template <bool ToBlock>
 void move_columns(const Space& space, std::int64_t rows, const ColumnList& columns, void* block,
                   int scalar_bytes, const ColumnNumbers* factors) {
   ColumnNumbers ones{};
   for (int c = 0; c < most_columns; ++c) ones[c] = 1;
-  const auto fours = static_cast<std::uint32_t>(columns.width() / 4);
   const auto run = [&](auto scalar) {
     using Body = Interleaving<decltype(scalar), ToBlock>;
-    for_each(space, "sptc::columns::interleave", divide_up<std::int64_t>(rows, 32) * 32 * fours,
-             Body{rows, columns, factors != nullptr ? *factors : ones,
-                  static_cast<typename Body::Four*>(block), fours});
+    const auto runs = static_cast<std::uint32_t>(columns.width() / Body::run);
+    for_each_without_waiting(space, "sptc::columns::interleave",
+                             divide_up<std::int64_t>(rows, 32) * 32 * ((runs + 1) / 2),
+                             Body{rows, columns, factors != nullptr ? *factors : ones,
+                                  static_cast<typename Body::Run*>(block), runs});
   };
   scalar_bytes == 8 ? run(double{}) : run(float{});
 }

@@ -126,6 +126,8 @@ TEST(Columns, ThoseThatConvergeComeBackBetweenThoseThatDoNot) {
 
 TEST(Columns, ManyGoInBatches) {
   expect_together_and_same({diffusion(7), "-ksp_type cg -pc_type jacobi"}, loads(49, 67), 3);
+  // One launch does not hold the orthogonalisations of so many.
+  expect_together_and_same({diffusion(7), "-ksp_type gmres -pc_type jacobi"}, loads(49, 32));
 }
 
 TEST(Columns, AWatchedSolveTakesThemInTurn) {
