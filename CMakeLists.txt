@@ -35,6 +35,7 @@ option(SPTC_ENABLE_MPI "Build sptc::halo, the halo exchange for programs without
 if(SPTC_ENABLE_MPI)
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
+find_package(Boost 1.71 REQUIRED CONFIG COMPONENTS context)
 include(cmake/sptcKokkos.cmake)
 include(cmake/Compilers.cmake)
 

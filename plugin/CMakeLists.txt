@@ -126,7 +126,7 @@ add_library(sptc::petsc ALIAS sptc_petsc)
 # PETSc comes first, since the prefix of Kokkos may hold another.
 target_link_libraries(sptc_petsc
   PUBLIC $<BUILD_INTERFACE:sptc_petsc_dependencies>
-  PRIVATE $<BUILD_INTERFACE:sptc::sptc> Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE $<BUILD_INTERFACE:sptc::sptc> $<BUILD_INTERFACE:Boost::headers> Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(sptc_petsc PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>
   $<BUILD_INTERFACE:${generated_headers}>

@@ -25,7 +25,8 @@ PetscErrorCode is_jacobi_ours(PC pc, bool* is) {
 
   PetscFunctionBegin;
   *is = std::is_same_v<PetscScalar, double> && solvers_option() != SolversOption::never &&
-        (is_resident(A) || (is_aijsptc(A) && !is_guest(A))) && belongs_on_gpu(A);
+        (is_resident(A) || (is_aijsptc(A) && (!is_guest(A) || A->rmap->size == 1))) &&
+        belongs_on_gpu(A);
   if (!*is) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PCJacobiGetType(pc, &type));
   PetscCall(MatHasCongruentLayouts(A, &is_square));

@@ -33,6 +33,14 @@ PetscErrorCode fill_sequential(Mat C, const HostRows& rows) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/// As in the results of PETSc's own products.
+PetscErrorCode allow_new_entries(Mat C) {
+  PetscFunctionBegin;
+  PetscCall(MatSetOption(C, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatSetOption(C, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 /// A row's entries are those of the off-diagonal block that lie before the diagonal one, that
 /// one's, and the others.
 PetscErrorCode share_between_blocks(Mat C, const Blocks& blocks, const double* values,
@@ -98,7 +106,9 @@ HostRows::HostRows(const detail::Space& space, const detail::RankRows& rows) {
       columns[e] = static_cast<PetscInt>(numbers.global(column));
     }
   }
-  if (local.has_values()) values = local.own_values.on_host(space);
+  values.resize(local.has_values() ? columns.size() : 0);
+  detail::copy_to_host(space, values.data(), local.own_values.data(),
+                       8 * static_cast<std::int64_t>(values.size()));
 }
 
 std::int64_t HostRows::bytes() const {
@@ -118,9 +128,19 @@ PetscErrorCode fill_matrix(Mat C, const HostRows& rows) {
   } else {
     PetscCall(fill_sequential(C, rows));
   }
-  // As in the results of PETSc's own products, there may be new entries.
-  PetscCall(MatSetOption(C, MAT_NEW_NONZERO_LOCATION_ERR, PETSC_FALSE));
-  PetscCall(MatSetOption(C, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(allow_new_entries(C));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode create_around(MPI_Comm comm, HostRows rows, PetscInt columns, Mat* made) {
+  auto held = std::make_unique<HostRows>(std::move(rows));
+
+  PetscFunctionBegin;
+  PetscCall(MatCreateSeqAIJWithArrays(comm, static_cast<PetscInt>(held->offsets.size() - 1),
+                                      columns, held->offsets.data(), held->columns.data(),
+                                      as_scalars(held->values.data()), made));
+  PetscCall(keep(object(*made), "sptc_host_rows", held.release()));
+  PetscCall(allow_new_entries(*made));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -52,10 +52,9 @@ class LevelMaker {
   std::vector<std::int32_t> order_of(const RankRows& graph);
   void find_tentative_prolongator();
   void gather_onto_fewer_ranks();
-  PetscErrorCode make_matrix(const RankRows& rows, const std::optional<HostRows>& on_host,
-                             int row_block, Mat* made) const;
-  PetscErrorCode make_guest(const RankRows& rows, const HostRows& on_host, int row_block,
-                            Mat* made) const;
+  PetscErrorCode make_matrix(const RankRows& rows, std::optional<HostRows> on_host, int row_block,
+                             Mat* made) const;
+  PetscErrorCode make_guest(const RankRows& rows, HostRows on_host, int row_block, Mat* made) const;
   PetscErrorCode pass_on_near_null_space() const;
 
   PC pc_;
@@ -137,12 +136,12 @@ void LevelMaker::gather_onto_fewer_ranks() {
   multigrid::move_coarse_unknowns(place_.space, ranks_, starts, modes(), p_);
 }
 
-PetscErrorCode LevelMaker::make_matrix(const RankRows& rows, const std::optional<HostRows>& on_host,
+PetscErrorCode LevelMaker::make_matrix(const RankRows& rows, std::optional<HostRows> on_host,
                                        int row_block, Mat* made) const {
   PetscFunctionBegin;
   if (on_host && descent_.on_gpu) PetscCall(PetscLogGpuToCpu(on_host->bytes()));
   if (on_host && is_guest(descent_.finest))
-    PetscFunctionReturn(make_guest(rows, *on_host, row_block, made));
+    PetscFunctionReturn(make_guest(rows, std::move(*on_host), row_block, made));
   PetscCall(create_level_matrix(
       descent_.finest,
       {static_cast<PetscInt>(rows.rows.own()), static_cast<PetscInt>(rows.columns.own())},
@@ -153,20 +152,16 @@ PetscErrorCode LevelMaker::make_matrix(const RankRows& rows, const std::optional
 }
 
 /// PETSc multiplies a guest only with matrices of its own type, so its levels have that type.
-PetscErrorCode LevelMaker::make_guest(const RankRows& rows, const HostRows& on_host, int row_block,
+PetscErrorCode LevelMaker::make_guest(const RankRows& rows, HostRows on_host, int row_block,
                                       Mat* made) const {
-  const auto m = static_cast<PetscInt>(rows.rows.own());
-  const auto n = static_cast<PetscInt>(rows.columns.own());
   OperatorPtr fine;
 
   PetscFunctionBegin;
   {
     const PlainScope plain;
-    PetscCall(MatCreate(PetscObjectComm(object(A_)), made));
-    PetscCall(MatSetSizes(*made, m, n, m, n));
+    PetscCall(create_around(PetscObjectComm(object(A_)), std::move(on_host),
+                            static_cast<PetscInt>(rows.columns.own()), made));
     PetscCall(MatSetBlockSizes(*made, row_block, modes()));
-    PetscCall(MatSetType(*made, MATSEQAIJ));
-    PetscCall(fill_matrix(*made, on_host));
     PetscCall(MatConvert(*made, object(A_)->type_name, MAT_INPLACE_MATRIX, made));
   }
   PetscCall(get_operator(A_, &fine));
@@ -227,8 +222,8 @@ PetscErrorCode LevelMaker::make(CoarseLevel* level, std::string* obstacle) {
     if (!stays_on_gpu(coarse)) coarse_on_host.emplace(place_.space, coarse);
   }));
   if (!obstacle->empty()) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(make_matrix(p_.prolongator, p_on_host, block(), &level->prolongator));
-  PetscCall(make_matrix(coarse, coarse_on_host, modes(), &level->matrix));
+  PetscCall(make_matrix(p_.prolongator, std::move(p_on_host), block(), &level->prolongator));
+  PetscCall(make_matrix(coarse, std::move(coarse_on_host), modes(), &level->matrix));
   PetscCall(mark_as_galerkin_product(level->matrix, A_, level->prolongator, descent_.on_gpu, hash));
   PetscCall(pass_on_near_null_space());
   descent_.active_ranks = active_ranks_;

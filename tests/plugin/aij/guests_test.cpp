@@ -68,6 +68,24 @@ TEST_P(Guests, HaveTheirCycleFused) {
               testing::HasSubstr("the cycle is fused, on the GPU"));
 }
 
+TEST_P(Guests, GiveJacobiTheirPresentDiagonalOnTheGpu) {
+  const ScopedOptions options("-sptc_all -pc_type jacobi");
+  const OwnedMat A = make_mat(GetParam(), identity(300));
+  const OwnedVec x = right_vec(A, {});
+  Owned<PC, PCDestroy> pc;
+  OK(PCCreate(PETSC_COMM_WORLD, pc.out()));
+  OK(PCSetOperators(pc, A, A));
+  OK(PCSetFromOptions(pc));
+  for (const double inverse : {0.5, 0.25}) {
+    OK(MatScale(A, 2));
+    OK(PCApply(pc, left_vec(A, Vector(300, 1)), x));
+    EXPECT_THAT(gathered(x), testing::Each(inverse));
+  }
+  PetscObject own = nullptr;
+  OK(PetscObjectQuery(reinterpret_cast<PetscObject>(PC(pc)), "sptc_inverse_diagonal", &own));
+  EXPECT_EQ(own != nullptr, ranks() == 1);
+}
+
 TEST_P(Guests, GetGamgsOwnLevelsFromSptcInTheirOwnType) {
   const Matrix matrix = laplacian(40, 40);
   std::array<std::vector<PetscInt>, 2> iterations;

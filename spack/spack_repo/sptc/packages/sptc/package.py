@@ -46,7 +46,7 @@ class Sptc(CMakePackage, CudaPackage):
     depends_on("pkgconfig", type=("build", "test"))
     depends_on("kokkos@4.3: +shared")
     depends_on("kokkos-kernels@4.3: +shared")
-    depends_on("boost@1.69: +context")
+    depends_on("boost@1.71: +context")
     depends_on("zlib-api")
     depends_on("xz")
     depends_on("mpi", when="+mpi")
