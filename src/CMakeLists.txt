@@ -1,7 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(LibLZMA REQUIRED)
-find_package(Boost 1.69 REQUIRED CONFIG COMPONENTS context)
 
 # In the folder of an SpMV method, launch*.cpp are kernels, host*.cpp and method.cpp need no Kokkos,
 # and the other sources are Kokkos code.
@@ -146,6 +145,7 @@ add_library(sptc ${SPTC_LIBRARY_KIND}
   sptc/spgemm/product.cpp
   sptc/spgemm/sorted_copy.cpp
   sptc/spgemm/triple_product.cpp
+  sptc/spmm/cached/cached.cpp
   sptc/spmm/clustered/clustered.cpp
   sptc/spmm/condensed/condensed.cpp
   sptc/spmm/matched/matched.cpp
@@ -180,6 +180,7 @@ sptc_add_kernels(sptc
   sptc/krylov/launch_chain.cpp
   sptc/spgemm/launch_numeric.cpp
   sptc/spgemm/launch_symbolic.cpp
+  sptc/spmm/cached/launch.cpp
   sptc/spmm/clustered/launch_matching.cpp
   sptc/spmm/condensed/launch.cpp
   sptc/spmm/launch_pieces.cpp

@@ -33,6 +33,7 @@ add_executable(sptc-library-tests
   spgemm/ranks_test.cpp
   spmm/accuracy_test.cpp
   product/spmm_chooser_test.cpp
+  spmm/cached_test.cpp
   spmm/clustered_test.cpp
   spmm/formats_test.cpp
   spmm/reorder_test.cpp

@@ -146,7 +146,7 @@ std::string method_asked(bool several) {
 bool asks_for_tensor_cores(bool several) {
   const std::string method = method_asked(several);
   return method == "strips" || method == "tiles" || method == "condensed" || method == "matched" ||
-         (method == "tune" && on_real_gpu());
+         method == "cached" || (method == "tune" && on_real_gpu());
 }
 
 OwnedMat empty_mat(const char* type, PetscInt rows, PetscInt columns, MPI_Comm comm) {

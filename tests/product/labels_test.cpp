@@ -34,7 +34,8 @@ TEST_P(Labels, NameTheKernelsOfEachMethod) {
         testing::Contains(testing::StartsWith(std::string("sptc::spmv") + (launched ? "::" : "") +
                                               (launched ? name(method) : ""))));
   }
-  for (const Method method : {Method::rows, Method::tiles, Method::condensed, Method::matched}) {
+  for (const Method method :
+       {Method::rows, Method::tiles, Method::condensed, Method::matched, Method::cached}) {
     kernels_seen.clear();
     multiply_several(A, random_columns(72, 3), {GetParam(), {method, sptc::Precision::f16}});
     EXPECT_THAT(kernels_seen, testing::Contains(std::string("sptc::spmm::") + name(method)));

@@ -43,6 +43,32 @@ TEST(Review, UnevenRowsMoveToStripsOnceTheirValuesLast) {
   EXPECT_EQ(handle.report().analyses, 2);
 }
 
+TEST(Review, ColumnsMoveToSharedMemory) {
+  if (sptc::detail::has_slow_fp64(sptc::detail::device_of(Exec()).capability))
+    GTEST_SKIP() << "needs fp64 tensor cores";
+  constexpr int count = 20;
+  const Matrix matrix = laplacian(1000, 900);
+  const Crs A = sptc::detail::to_crs_matrix<Crs>(matrix, "test");
+  const Vector all = random_vector(matrix.columns * count);
+  const auto x = to_view<double>(Exec(), all);
+  const auto y = to_view<double>(Exec(), all);
+  using Block = Kokkos::View<double**, Kokkos::LayoutLeft, Device>;
+  const auto last_column = [&](const Vector& block) {
+    return Vector(block.end() - matrix.rows, block.end());
+  };
+  sptc::SpmvHandle handle;
+  const auto method_after = [&](int products) {
+    for (int product = 0; product < products; ++product)
+      sptc::spmv(&handle, "N", 1, A, Block(x.data(), matrix.rows, count), 0,
+                 Block(y.data(), matrix.rows, count));
+    EXPECT_TRUE(
+        keeps_contract(matrix, last_column(all), last_column(to_vector(y)), sptc::Precision::fp64));
+    return handle.report().method;
+  };
+  EXPECT_EQ(method_after(10), Method::patterns);
+  EXPECT_EQ(method_after(60), Method::cached);
+}
+
 TEST(Review, RowsAreReorderedAndResultsAreNot) {
   constexpr int count = 64;
   const Matrix matrix = in_blocks(laplacian(200, 200), 3);

@@ -13,6 +13,7 @@ namespace sptc::detail::spmm {
 namespace {
 
 constexpr Vectors in_columns{32, 8, {1, 1'000'000}, {1, 1'000'000}};
+constexpr Vectors few_columns{8, 8, {1, 1'000'000}, {1, 1'000'000}};
 constexpr Vectors half_rows{32, 2, {32, 1}, {32, 1}};
 constexpr Vectors wide_half_rows{128, 2, {128, 1}, {128, 1}};
 constexpr Vectors float_rows{32, 4, {32, 1}, {32, 1}};
@@ -40,7 +41,9 @@ Method chosen(Precision precision, const Vectors& vectors, const Sharing& sharin
 }
 
 TEST(SpmmChooser, TakesTensorCoresWhereRowsShareColumns) {
-  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity), Method::condensed);
+  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity), Method::cached);
+  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity, 3'500'000), Method::sliced);
+  EXPECT_EQ(chosen(Precision::f16, in_columns, elasticity), Method::condensed);
   EXPECT_EQ(chosen(Precision::tf32, float_rows, elasticity), Method::condensed);
   EXPECT_EQ(chosen(Precision::f16, half_rows, grid), Method::condensed);
   EXPECT_EQ(chosen(Precision::f16, half_rows, {0.0625, 0.06, 0.06, 0.01}), Method::tiles);
@@ -65,10 +68,26 @@ TEST(SpmmChooser, AThinMatrixRepaysNeitherACopyOfXNorEmptyWindows) {
 }
 
 TEST(SpmmChooser, CopiesScatteredColumnsSoonerForManyVectors) {
-  constexpr Vectors few{8, 8, {1, 1'000'000}, {1, 1'000'000}};
-  constexpr Sharing mesh{0.55, 0.6, 0.4, 0.25};
-  EXPECT_EQ(chosen(Precision::fp64, in_columns, mesh), Method::condensed);
-  EXPECT_EQ(chosen(Precision::fp64, few, mesh), Method::sliced);
+  constexpr Sharing as_refined{0.55, 0.6, 0.4, 0.25, 0.3};
+  EXPECT_EQ(chosen(Precision::fp64, in_columns, as_refined), Method::condensed);
+  EXPECT_EQ(chosen(Precision::fp64, few_columns, as_refined), Method::sliced);
+}
+
+TEST(SpmmChooser, CachesColumnsOnceTheSetUpIsRepaidUnlessTheyAreRegularOrScattered) {
+  const auto reviewed = [](const Vectors& vectors, const Sharing& sharing) {
+    return choice_for(Precision::fp64, problem_with(vectors), sharing, true).method;
+  };
+  constexpr Sharing mesh{0.55, 0.5, 0.28, 0.21};
+  const Choice first = choice_for(Precision::fp64, problem_with(few_columns), mesh);
+  EXPECT_EQ(first.method, Method::sliced);
+  EXPECT_GT(first.products_before_review, 0);
+  EXPECT_EQ(reviewed(few_columns, mesh), Method::cached);
+  EXPECT_EQ(reviewed(in_columns, grid), Method::sliced);
+  EXPECT_EQ(reviewed(in_columns, graph), Method::rows);
+  // Distant columns do no harm while L2 holds much of x.
+  constexpr Sharing as_refined{0.2, 0.3, 0.25, 0.1, 0.3};
+  EXPECT_EQ(reviewed(few_columns, as_refined), Method::cached);
+  EXPECT_EQ(reviewed(in_columns, as_refined), Method::condensed);
 }
 
 TEST(SpmmChooser, AReviewTakesSparseTensorCoresOnHopper) {
@@ -93,7 +112,8 @@ TEST(SpmmChooser, AwaitsAReviewOnlyWhereOneMayGain) {
   EXPECT_TRUE(awaits(problem_with(in_columns, 13'000'000), graph));
   EXPECT_FALSE(awaits(problem_with(half_rows), elasticity, true));
   EXPECT_FALSE(awaits(problem_with(in_columns), elasticity));
-  EXPECT_FALSE(awaits(problem_with(half_rows, 4'000'000), grid));
+  EXPECT_TRUE(awaits(problem_with(half_rows, 4'000'000), grid));
+  EXPECT_FALSE(awaits(problem_with(wide_half_rows, 4'000'000), grid));
 }
 
 TEST(SpmmChooser, ReordersOnlyInAReviewAndNeverByColumns) {

@@ -205,10 +205,10 @@ TEST_P(Spmm, SplitRowsGiveTheSameBitsEachTime) {
 }
 
 std::vector<sptc::Options> all_options() {
-  std::vector<sptc::Options> all{{Method::rows, Precision::fp64},
-                                 {Method::rows, Precision::fp32},
-                                 {Method::rows, Precision::f16},
-                                 {Method::tiles, Precision::fp32}};
+  std::vector<sptc::Options> all{
+      {Method::rows, Precision::fp64},   {Method::rows, Precision::fp32},
+      {Method::rows, Precision::f16},    {Method::tiles, Precision::fp32},
+      {Method::cached, Precision::fp64}, {Method::cached, Precision::fp32}};
   for (const auto& [method, definition] : sptc::detail::own_methods()) {
     if (!sptc::detail::is_spmm_only(method)) all.push_back({method, definition.highest_precision});
   }

@@ -1,6 +1,9 @@
 // What the SpMM methods make of particular matrices, as their reports show it.
 #include <gmock/gmock.h>
 
+#include <sptc/sparse/format.hpp>
+#include <sptc/spmm/sample.hpp>
+
 #include "spmm/several.hpp"
 
 namespace test {
@@ -55,6 +58,21 @@ TEST_P(SpmmFormats, CondensedStoresNoPaddingAndMatchedHalfOfIt) {
   EXPECT_NEAR(full, 8 * 4 + 4, 2);
   EXPECT_NEAR(report_of(A, {Method::matched, Precision::tf32}).bytes_per_entry, 16 * 4 / 2.0 + 8,
               4);
+}
+
+TEST(Sharing, CountsEntriesFarFromTheDiagonal) {
+  Matrix A;
+  A.columns = 1'000'000;
+  for (A.rows = 0; A.rows < 1000; ++A.rows) {
+    for (const int step : {0, 1, 2, 500'000}) A.add((1000 * A.rows + step) % A.columns, 1);
+    A.end_row();
+  }
+  using sptc::detail::IndexArray;
+  const sptc::detail::Csr csr{
+      {A.rows, A.columns, A.entries(), IndexArray(A.offsets.data()), IndexArray(A.indices.data())},
+      sptc::detail::ValueArray(A.values.data())};
+  sptc::detail::Request request{sptc::detail::HostExec(), csr, false, Precision::fp64};
+  EXPECT_NEAR(sptc::detail::spmm::sample_sharing(request).distant, 0.25, 0.01);
 }
 
 TEST_P(SpmmFormats, TuneTimesTheMethodsThatSuitTheLayout) {

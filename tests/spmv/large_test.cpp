@@ -96,8 +96,8 @@ TEST(Large, MoreThan2To31EntriesBySeveralVectors) {
   const Kokkos::View<float**, Kokkos::LayoutRight, Device> y("y", rows, 8);
   Kokkos::deep_copy(x, 1);
   using sptc::Method;
-  for (const auto method :
-       {Method::rows, Method::tiles, Method::condensed, Method::matched, Method::clustered}) {
+  for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched,
+                            Method::clustered, Method::cached}) {
     if (!runs_at(Place::gpu, method)) continue;
     sptc::SpmvHandle handle({method, sptc::Precision::f16});
     Kokkos::deep_copy(y, NAN);
@@ -129,8 +129,9 @@ void check_many_elements(bool by_columns) {
   Kokkos::parallel_for(
       Rows(0, elements), KOKKOS_LAMBDA(std::int64_t i) { x(i / count, i % count) = i % 61; });
   using sptc::Method;
-  for (const auto method : {Method::rows, Method::tiles, Method::condensed, Method::matched,
-                            Method::clustered, by_columns ? Method::sliced : Method::automatic}) {
+  for (const auto method :
+       {Method::rows, Method::tiles, Method::condensed, Method::matched, Method::clustered,
+        Method::cached, by_columns ? Method::sliced : Method::automatic}) {
     const bool clustered = method == Method::clustered;
     if (clustered && !runs_at(Place::gpu, method)) continue;
     sptc::SpmvHandle handle(

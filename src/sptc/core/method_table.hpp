@@ -20,4 +20,5 @@ SPTC_METHOD(tiles,     spmm)    // full tiles of 64, 16 or 8 rows, on dense tens
 SPTC_METHOD(condensed, spmm)    // blocks of 16 rows that store no padding, on dense tensor cores
 SPTC_METHOD(matched,   spmm)    // columns matched and padded to 2:4, on sparse tensor cores
 SPTC_METHOD(clustered, spmm)    // 64 rows share their rows of x, on Hopper's sparse tensor cores
+SPTC_METHOD(cached,    spmm)    // 128 rows share x in shared memory, on tensor cores in fp64
 // clang-format on

@@ -12,9 +12,12 @@
 
 #ifdef __CUDA_ARCH__
 #define SPTC_UNROLL _Pragma("unroll")
+#define SPTC_PRAGMA(text) _Pragma(#text)
+#define SPTC_UNROLL_BY(count) SPTC_PRAGMA(unroll(count))
 #define SPTC_NO_UNROLL _Pragma("unroll 1")
 #else
 #define SPTC_UNROLL
+#define SPTC_UNROLL_BY(count)
 #define SPTC_NO_UNROLL
 #endif
 

@@ -10,6 +10,7 @@ constexpr std::int64_t least_large_entries = 1'000'000;
 
 /// As `weight_of` counts them.
 constexpr int products_to_repay_reordering = 6000;
+constexpr int products_to_repay_caching = 300;
 
 bool is_small(const Problem& problem) { return problem.entries < least_large_entries; }
 
@@ -75,7 +76,10 @@ Choice for_rows(Precision precision, const Problem& problem, const Sharing& s, b
              s.slots > most_slots(precision, problem, s) * (is_small(problem) ? 0.4 : 1)) {
     return {Method::rows, "neighbouring rows share too few columns for tensor cores to gain"};
   }
-  choice.reorders = thorough && reordering_may_pay(problem, s);
+  // Short rows of x cost more for each gather, so that even a small saving counts.
+  const bool gathers_bind = !is_small(problem) && problem.vectors.y.column == 1 &&
+                            problem.vectors.count <= 32 && s.slots > 0.5;
+  choice.reorders = thorough && (reordering_may_pay(problem, s) || gathers_bind);
   return choice;
 }
 
@@ -86,6 +90,23 @@ bool copy_may_be_cut(const Problem& problem, const Sharing& s, Method method) {
   const std::int64_t width = std::min<std::int64_t>(problem.vectors.count, widest_panel);
   return copies && !is_small(problem) &&
          problem.columns * width * problem.scalar_bytes > csr_bytes(problem);
+}
+
+bool caching_pays(Precision precision, const Problem& problem, const Sharing& s) {
+  // With fewer entries, the clusters do not fill a GPU.
+  if (problem.entries < 4'000'000 || problem.scalar_bytes != 8 || has_slow_fp64(problem.capability))
+    return false;
+  if (precision > Precision::fp32 && repays_a_copy(problem) &&
+      s.slots <= most_slots(precision, problem, s))
+    return false;
+  // It reads whole sectors of each column, which a copy of x by rows would spare it; from memory,
+  // if they are distant and x is much larger than L2.
+  const bool misses_l2 =
+      s.distant > 0.1 && 8 * problem.columns * problem.vectors.count > 128'000'000;
+  if (repays_a_copy(problem) && (s.slot_sectors > 0.35 || misses_l2)) return false;
+  // Rows in step with their neighbours already read whole lines, as on a grid.
+  const bool is_regular = s.lines < 0.16 && s.slots > 0.3;
+  return !is_regular || (problem.vectors.count > 16 && s.slot_sectors < 0.19);
 }
 
 Choice for_columns(Precision precision, const Problem& problem, const Sharing& s,
@@ -127,6 +148,13 @@ Choice choose(Method requested, Precision precision, const Problem& problem,
   const bool by_columns = problem.vectors.are_columns();
   Choice choice = by_columns ? for_columns(precision, problem, s, survey)
                              : for_rows(precision, problem, s, thorough);
+  if (by_columns && caching_pays(precision, problem, s)) {
+    // Its set-up costs about as much as that of `condensed`, and several times that of the others.
+    if (thorough || choice.method == Method::condensed)
+      return {Method::cached, "128 rows share each element of x that is brought to the chip"};
+    choice.products_before_review = products_to_repay_caching;
+    return choice;
+  }
   const auto may_gain = [&] {
     if (by_columns) return copy_may_be_cut(problem, s, choice.method);
     const Choice later = for_rows(precision, problem, s, true);

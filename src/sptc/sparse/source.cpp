@@ -47,7 +47,8 @@ Source<Exec>::Source(const Request& request)
       several(request.vectors.count > 0 && (is_gpu<Exec> || emulated)),
       several_on_cpu(request.vectors.count > 0 && !is_gpu<Exec>),
       oriented_(orient(std::get<Exec>(request.space), original.pattern, request.transposed)),
-      tally_(uninitialized<unsigned>(std::get<Exec>(request.space), "sptc::spmv::tally", 4)) {
+      tally_(uninitialized<unsigned>(std::get<Exec>(request.space), "sptc::spmv::tally",
+                                     std::size(Tally().items))) {
   request.await_values();
 }
 
@@ -94,7 +95,8 @@ unsigned* Source<Exec>::start_tally(const Exec& exec) const {
 template <class Exec>
 Tally Source<Exec>::read_tally(const Exec& exec) const {
   Tally tally{};
-  Kokkos::deep_copy(exec, Kokkos::View<unsigned*, Kokkos::HostSpace>(tally.items, 4), tally_);
+  Kokkos::deep_copy(exec, Kokkos::View<unsigned*, Kokkos::HostSpace>(tally.items, tally_.size()),
+                    tally_);
   exec.fence();
   return tally;
 }

@@ -13,7 +13,7 @@
 namespace sptc::detail {
 
 /// A few numbers, on which all threads of a kernel agree by atomics.
-using Tally = Array<unsigned, 4>;
+using Tally = Array<unsigned, 5>;
 
 /// Several arrays in one allocation, since on a GPU each costs as much as a product.
 template <class Exec>

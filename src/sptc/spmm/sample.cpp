@@ -35,6 +35,10 @@ struct SampleEntry {
     }
     for (int k = 0; k < 4; ++k)
       Kokkos::atomic_fetch_add(tally + k, static_cast<unsigned>(whole / larger(users[k], 1)));
+    constexpr std::int64_t reach = 1 << 17;
+    const std::int64_t from_diagonal = column - row * a.columns / a.rows;
+    if (from_diagonal > reach || from_diagonal < -reach)
+      Kokkos::atomic_fetch_add(tally + 4, unsigned{whole});
   }
 };
 
@@ -49,7 +53,8 @@ Sharing sample_sharing(Request& request) {
                  SampleEntry{rows.pattern, rows.values.wide() ? 2 : 3, source->start_tally(exec)});
         const Tally tally = source->read_tally(exec);
         const auto all = static_cast<double>(samples * SampleEntry::whole);
-        return Sharing{tally[0] / all, tally[1] / all, tally[2] / all, tally[3] / all};
+        return Sharing{tally[0] / all, tally[1] / all, tally[2] / all, tally[3] / all,
+                       tally[4] / all};
       },
       request.space);
 }

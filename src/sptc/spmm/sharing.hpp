@@ -15,6 +15,8 @@ struct Sharing {
   double sectors = 1;
   double lines = 1;
   double slot_sectors = 1;  ///< of a column of x, if the rows read each once
+  /// Entries so far from the diagonal that rows which run at other times read their x too.
+  double distant = 0;
 };
 
 /// Whether fp64 tensor cores gather faster from the columns of x than from a copy in rows.

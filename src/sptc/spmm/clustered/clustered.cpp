@@ -112,7 +112,7 @@ void fill_headers(const Exec& exec, const MatchedSlots<Exec>& matched,
         int count = 0;
         for (int warp = 0; warp < warps; ++warp) {
           header.before[warp] = static_cast<std::uint16_t>(count);
-          for (const std::uint32_t lanes : header.lanes[warp].items) count += bits_in(lanes);
+          count += stored_registers(header.lanes[warp].items);
         }
         header.extent.runs = divide_up(count, int{run_registers});
       });
@@ -147,9 +147,8 @@ struct PlaceInTile {
     const auto lower = static_cast<int>(cell / 8 % 2);
     const auto chunk = static_cast<int>(place % slots / chunk_slots);
     const int reg = chunk / 4 * 2 + lower;
-    int before =
-        header.before[warp] + bits_in(header.lanes[warp][reg] & ((1U << (4 * g + chunk % 4)) - 1));
-    for (int r = 0; r < reg; ++r) before += bits_in(header.lanes[warp][r]);
+    const int before =
+        header.before[warp] + stored_before(header.lanes[warp].items, {4 * g + chunk % 4, reg, 0});
     const unsigned nibble =
         header.metadata[warp][2 * g + chunk / 4] >> (16 * lower + 4 * (chunk % 4)) & 0xFU;
     const auto first = static_cast<std::int64_t>(header.extent.first);

@@ -14,8 +14,7 @@ Buffer<std::uint32_t, Exec> lane_masks(const Exec& exec, const Buffer<std::uint1
         std::uint32_t lanes = 0;
         for (int t = 0; t < 4; ++t) {
           const std::int64_t slot = (i / 2 * 4 + t) * packed;
-          const unsigned used = (rows(slot) | rows(slot + packed - 1)) >> (i % 2 * 8);
-          for (int g = 0; g < 8; ++g) lanes |= (used >> g & 1U) << (4 * g + t);
+          lanes |= lanes_of_rows((rows(slot) | rows(slot + packed - 1)) >> (i % 2 * 8)) << t;
         }
         masks(i) = lanes;
       });
@@ -26,9 +25,7 @@ struct CountRegisters {
   const std::uint32_t* masks;
 
   KOKKOS_FUNCTION std::int64_t operator()(std::int64_t tile) const {
-    int count = 0;
-    for (int r = 0; r < 4; ++r) count += bits_in(masks[4 * tile + r]);
-    return count;
+    return stored_registers(masks + 4 * tile);
   }
 };
 
@@ -42,9 +39,7 @@ struct PlaceByMask {
     const FragmentSlot at =
         fragment_slot(static_cast<int>(cell % 16),
                       static_cast<int>(cell / 16) & (tile_slots(packed) - 1), packed);
-    int before = bits_in(masks[4 * tile + at.reg] & ((1U << at.lane) - 1));
-    for (int r = 0; r < at.reg; ++r) before += bits_in(masks[4 * tile + r]);
-    return (starts[tile] + before) * packed + at.half;
+    return (starts[tile] + stored_before(masks + 4 * tile, at)) * packed + at.half;
   }
 };
 

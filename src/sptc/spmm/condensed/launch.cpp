@@ -53,11 +53,8 @@ class CompactTile {
     for (std::int64_t slot = first * slots; slot < (first + segment.count) * slots; ++slot) {
       const spmm::FragmentSlot at = spmm::fragment_slot(row, static_cast<int>(slot % slots), 1);
       const std::uint32_t* masks = a.words + slot / slots * 4;
-      const std::uint32_t own = 1U << at.lane;
-      if ((masks[at.reg] & own) == 0) continue;
-      std::int64_t place =
-          a.value_starts[slot / slots] + warp::count_bits(masks[at.reg] & (own - 1));
-      for (int r = 0; r < at.reg; ++r) place += warp::count_bits(masks[r]);
+      if (!spmm::is_stored(masks, at)) continue;
+      const std::int64_t place = a.value_starts[slot / slots] + spmm::stored_before(masks, at);
       sum += static_cast<const double*>(a.values)[place] * x(a.columns[spmm::listed(slot, 1)])[0];
     }
     return sum;

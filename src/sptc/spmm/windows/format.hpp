@@ -1,6 +1,6 @@
-// What the three tensor-core formats have in common.
+// What the tensor-core formats have in common.
 //
-// A *window* is 8, 16 or 64 rows. *Condensing* lists the columns that they use, in rising order;
+// A *window* is 8 to 128 rows. *Condensing* lists the columns that they use, in rising order;
 // each has a *slot*. A *tile* is as many slots as one instruction takes, and spare slots name the
 // column -1. Every window has at least one tile.
 #pragma once
@@ -38,6 +38,30 @@ SPTC_HOST_DEVICE constexpr FragmentSlot fragment_slot(int row, int k, int packed
   return {row % 8 * 4 + word % 4, row / 8 + 2 * (word / 4), k & (packed - 1)};
 }
 
+/// The first lane of each quad whose row is among the lowest eight bits.
+SPTC_HOST_DEVICE constexpr std::uint32_t lanes_of_rows(std::uint32_t rows) {
+  rows = ((rows & 0xFFU) | (rows & 0xFFU) << 12) & 0x000F000FU;
+  rows = (rows | rows << 6) & 0x03030303U;
+  return (rows | rows << 3) & 0x11111111U;
+}
+
+// A tile may store only the registers that hold an entry. `lanes` then has, for each of the four,
+// the lanes for which it is stored.
+
+SPTC_HOST_DEVICE constexpr int stored_registers(const std::uint32_t* lanes, int registers = 4) {
+  int count = 0;
+  for (int r = 0; r < registers; ++r) count += bits_in(lanes[r]);
+  return count;
+}
+
+SPTC_HOST_DEVICE constexpr bool is_stored(const std::uint32_t* lanes, const FragmentSlot& at) {
+  return (lanes[at.reg] >> at.lane & 1U) != 0;
+}
+
+SPTC_HOST_DEVICE constexpr int stored_before(const std::uint32_t* lanes, const FragmentSlot& at) {
+  return stored_registers(lanes, at.reg) + bits_in(lanes[at.reg] & ((1U << at.lane) - 1));
+}
+
 /// Windows of one height, ready to multiply.
 struct Tiles {
   Schedule schedule;
@@ -45,9 +69,12 @@ struct Tiles {
   const void* values = nullptr;
   /// condensed: for each tile and register of A, the lanes for which it is stored.
   /// matched: for each tile, eight words of metadata. clustered: its header, with its columns.
+  /// cached: the records of its chunks, which are in `columns`.
   const std::uint32_t* words = nullptr;
   /// condensed: for each tile, the registers that are stored before it.
   const std::int64_t* value_starts = nullptr;
+  /// cached: the most that a chunk's records and values take.
+  int chunk_bytes = 0;
 };
 
 /// Some rows of a matrix, in windows of one height.
@@ -82,7 +109,7 @@ struct Merge {
   int group = 1;
   int packed = 1;
   std::int32_t* columns = nullptr;
-  void* masks = nullptr;  ///< if given: each slot's rows, in 16 bits or, for 64 rows, in 64
+  void* masks = nullptr;  ///< if given: each slot's rows, as bits, of which there are at least 16
   /// Each entry's *cell*: `first_cell`, plus its slot times the height, plus its row in the window.
   void* cells = nullptr;
   bool wide_cells = false;

@@ -1,4 +1,4 @@
-// Condenses windows by merging their rows, one column a step; a lane follows one row, or two.
+// Condenses windows by merging their rows, one column a step; a lane follows one to four rows.
 //
 // Nothing is sorted. If a row's columns are out of order or repeat, a column gets several slots,
 // and the product is still right.
@@ -97,15 +97,19 @@ struct RowMerge {
       next[h] = key_at(at.first[h] + 1, at.end[h]);
     }
     for (;; ++slot) {
-      const std::uint32_t key = warp::warp_max(larger(keys[0], keys[Held - 1]));
+      std::uint32_t key = keys[0];
+      SPTC_UNROLL
+      for (int h = 1; h < Held; ++h) key = larger(key, keys[h]);
+      key = warp::warp_max(key);
       if (key == 0) return slot;
       if constexpr (Writes) {
-        using Mask = std::conditional_t<Held == 1, std::uint16_t, std::uint64_t>;
-        auto rows = static_cast<Mask>(warp::ballot(keys[0] == key));
-        if constexpr (Held == 2) rows |= Mask{warp::ballot(keys[1] == key)} << mma::warp_size;
+        using Word = std::conditional_t<Held == 1, std::uint16_t, std::uint32_t>;
+        Array<Word, Held> rows{};
+        SPTC_UNROLL
+        for (int h = 0; h < Held; ++h) rows[h] = static_cast<Word>(warp::ballot(keys[h] == key));
         if (warp::lane() == 0) {
           m.columns[spmm::listed(slot, m.packed)] = static_cast<std::int32_t>(~key);
-          if (m.masks != nullptr) static_cast<Mask*>(m.masks)[slot] = rows;
+          if (m.masks != nullptr) set_mask(slot, rows);
         }
       }
       SPTC_UNROLL
@@ -115,6 +119,15 @@ struct RowMerge {
         keys[h] = next[h];
         next[h] = key_at(++at.first[h] + 1, at.end[h]);
       }
+    }
+  }
+
+  template <class Mask>
+  SPTC_WARP void set_mask(std::int64_t slot, const Mask& rows) const {
+    if constexpr (Held == 1) {
+      static_cast<std::uint16_t*>(m.masks)[slot] = rows[0];
+    } else {
+      warp::write(static_cast<Mask*>(m.masks) + slot, rows);
     }
   }
 
@@ -128,19 +141,18 @@ struct RowMerge {
   }
 };
 
-template <int Held, bool Writes>
+template <int Held>
 void launch_merge(void* stream, const spmm::Merge& merge) {
-  launch_each<48 / Held>(stream, static_cast<std::uint32_t>(merge.parts),
-                         RowMerge<Held, Writes>{merge});
+  constexpr int warps = Held == 1 ? 48 : 24;
+  const auto parts = static_cast<std::uint32_t>(merge.parts);
+  if (merge.columns != nullptr)
+    return launch_each<warps>(stream, parts, RowMerge<Held, true>{merge});
+  launch_each<warps>(stream, parts, RowMerge<Held, false>{merge});
 }
 
 void merge_rows(void* stream, const spmm::Merge& merge) {
-  const bool writes = merge.columns != nullptr;
-  if (merge.windows.height > mma::warp_size) {
-    (writes ? launch_merge<2, true> : launch_merge<2, false>)(stream, merge);
-  } else {
-    (writes ? launch_merge<1, true> : launch_merge<1, false>)(stream, merge);
-  }
+  const int held = divide_up(merge.windows.height, mma::warp_size);
+  (held == 1 ? launch_merge<1> : held == 2 ? launch_merge<2> : launch_merge<4>)(stream, merge);
 }
 
 }  // namespace sptc::detail::SPTC_BACKEND

@@ -10,14 +10,15 @@ namespace sptc::detail::spmm {
 template <class Exec>
 WindowFormat<Exec>::WindowFormat(Request& request, Method method, Kernel kernel)
     : PanelFormat<Exec>(request),
-      precision_(tensor_precision(request.precision)),
+      precision_(method == Method::cached ? Precision::fp64 : tensor_precision(request.precision)),
       packed_(element_bytes(precision_) == 2 ? 2 : 1),
       vectors_(static_cast<int>(std::min<std::int64_t>(request.vectors.count, widest_panel))),
       method_(method),
       kernel_(kernel),
-      reorder_(request.reorder),
-      reads_columns_(precision_ == Precision::fp64 && request.vectors.x.row == 1 &&
-                     columns_are_read_in_place(sample_sharing(request))) {}
+      reorder_(request.reorder && method != Method::cached),
+      reads_columns_(method == Method::cached ||
+                     (precision_ == Precision::fp64 && request.vectors.x.row == 1 &&
+                      columns_are_read_in_place(sample_sharing(request)))) {}
 
 template <class Exec>
 Windows WindowFormat<Exec>::windows_of(int height) const {
@@ -104,9 +105,12 @@ void WindowFormat<Exec>::apply(const Space& space, const Operands& operands) con
     const KernelLabel label(title.c_str());
     if (precision_ != Precision::fp64) panel.row_excess = row_excess_.data();
     for (const Layer& layer : layers_) {
-      const Tiles tiles{layer.scheduled.schedule, layer.columns.data(),
+      const Tiles tiles{layer.scheduled.schedule,
+                        layer.columns.data(),
                         values_.data() + layer.first_value * element_bytes(precision_),
-                        layer.words.data(), layer.value_starts.data()};
+                        layer.words.data(),
+                        layer.value_starts.data(),
+                        layer.chunk_bytes};
       kernel_(stream, precision_, tiles, panel);
       this->add_pieces(stream, tiles.schedule, panel);
     }

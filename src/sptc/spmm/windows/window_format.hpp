@@ -1,4 +1,4 @@
-// What the three tensor-core formats do alike. Each adds only how it lays its tiles out.
+// What the tensor-core formats do alike. Each adds only how it lays its tiles out.
 #pragma once
 
 #include <sptc/spmm/panel_format.hpp>
@@ -37,6 +37,7 @@ class WindowFormat : public PanelFormat<Exec> {
     Buffer<std::uint32_t, Exec> words{};
     Buffer<std::int64_t, Exec> value_starts{};
     std::int64_t first_value = 0;
+    int chunk_bytes = 0;
     Scheduled<Exec> scheduled{};
   };
 
