@@ -93,9 +93,9 @@ bool copy_may_be_cut(const Problem& problem, const Sharing& s, Method method) {
 }
 
 bool caching_pays(Precision precision, const Problem& problem, const Sharing& s) {
-  // With fewer entries, the clusters do not fill a GPU.
-  if (problem.entries < 4'000'000 || problem.scalar_bytes != 8 || has_slow_fp64(problem.capability))
-    return false;
+  if (problem.scalar_bytes != 8 || has_slow_fp64(problem.capability)) return false;
+  // With fewer entries, the clusters do not fill a GPU, or are mostly their lists of columns.
+  if (problem.entries < std::max<std::int64_t>(4'000'000, 2 * problem.rows)) return false;
   if (precision > Precision::fp32 && repays_a_copy(problem) &&
       s.slots <= most_slots(precision, problem, s))
     return false;
