@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include <sptc/product/placement.hpp>
 #include <sptc/product/spmm_chooser.hpp>
 #include <sptc/spmm/balance.hpp>
 #include <sptc/spmm/matched/matching.hpp>
@@ -18,8 +19,8 @@ constexpr Vectors half_rows{32, 2, {32, 1}, {32, 1}};
 constexpr Vectors wide_half_rows{128, 2, {128, 1}, {128, 1}};
 constexpr Vectors float_rows{32, 4, {32, 1}, {32, 1}};
 
-constexpr Sharing elasticity{0.2, 0.3, 0.25, 0.1};
-constexpr Sharing grid{0.7, 0.3, 0.1, 0.2};
+constexpr Sharing elasticity{0.2, 0.3, 0.25, 0.1, 0.015};
+constexpr Sharing grid{0.7, 0.3, 0.1, 0.2, 0.045};
 constexpr Sharing graph{0.98, 1, 1, 0.97};
 
 Problem problem_with(const Vectors& vectors, std::int64_t entries = 30'000'000,
@@ -42,7 +43,7 @@ Method chosen(Precision precision, const Vectors& vectors, const Sharing& sharin
 
 TEST(SpmmChooser, TakesTensorCoresWhereRowsShareColumns) {
   EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity), Method::cached);
-  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity, 3'500'000), Method::sliced);
+  EXPECT_EQ(chosen(Precision::fp64, in_columns, elasticity, 2'900'000), Method::sliced);
   EXPECT_EQ(chosen(Precision::f16, in_columns, elasticity), Method::condensed);
   EXPECT_EQ(chosen(Precision::tf32, float_rows, elasticity), Method::condensed);
   EXPECT_EQ(chosen(Precision::f16, half_rows, grid), Method::condensed);
@@ -68,7 +69,7 @@ TEST(SpmmChooser, AThinMatrixRepaysNeitherACopyOfXNorEmptyWindows) {
 }
 
 TEST(SpmmChooser, CopiesScatteredColumnsSoonerForManyVectors) {
-  constexpr Sharing as_refined{0.55, 0.6, 0.4, 0.25, 0.3};
+  constexpr Sharing as_refined{0.55, 0.6, 0.4, 0.25, 0.07};
   EXPECT_EQ(chosen(Precision::fp64, in_columns, as_refined), Method::condensed);
   EXPECT_EQ(chosen(Precision::fp64, few_columns, as_refined), Method::sliced);
 }
@@ -77,17 +78,16 @@ TEST(SpmmChooser, CachesColumnsOnceTheSetUpIsRepaidUnlessTheyAreRegularOrScatter
   const auto reviewed = [](const Vectors& vectors, const Sharing& sharing) {
     return choice_for(Precision::fp64, problem_with(vectors), sharing, true).method;
   };
-  constexpr Sharing mesh{0.55, 0.5, 0.28, 0.21};
+  constexpr Sharing mesh{0.55, 0.5, 0.28, 0.21, 0.045};
   const Choice first = choice_for(Precision::fp64, problem_with(few_columns), mesh);
   EXPECT_EQ(first.method, Method::sliced);
   EXPECT_GT(first.products_before_review, 0);
   EXPECT_EQ(reviewed(few_columns, mesh), Method::cached);
   EXPECT_EQ(reviewed(in_columns, grid), Method::sliced);
   EXPECT_EQ(reviewed(in_columns, graph), Method::rows);
-  // Distant columns do no harm while L2 holds much of x.
-  constexpr Sharing as_refined{0.2, 0.3, 0.25, 0.1, 0.3};
-  EXPECT_EQ(reviewed(few_columns, as_refined), Method::cached);
+  constexpr Sharing as_refined{0.2, 0.3, 0.25, 0.1, 0.03};
   EXPECT_EQ(reviewed(in_columns, as_refined), Method::condensed);
+  EXPECT_EQ(reviewed(few_columns, as_refined), Method::cached);
 }
 
 TEST(SpmmChooser, AReviewTakesSparseTensorCoresOnHopper) {
@@ -120,6 +120,14 @@ TEST(SpmmChooser, ReordersOnlyInAReviewAndNeverByColumns) {
   EXPECT_TRUE(choice_for(Precision::f16, problem_with(half_rows), elasticity, true).reorders);
   EXPECT_FALSE(choice_for(Precision::f16, problem_with(half_rows), elasticity).reorders);
   EXPECT_FALSE(choice_for(Precision::f16, problem_with(in_columns), elasticity, true).reorders);
+}
+
+TEST(Blocks, PayInSmallMatricesAndInLongRows) {
+  EXPECT_TRUE(columns_gain_together(100'000, 700'000, 4, true));
+  EXPECT_FALSE(columns_gain_together(100'000, 700'000, 3, false));
+  EXPECT_TRUE(columns_gain_together(1'000'000, 27'000'000, 16, false));
+  EXPECT_FALSE(columns_gain_together(1'000'000, 27'000'000, 16, true));
+  EXPECT_FALSE(columns_gain_together(1'000'000, 7'000'000, 16, false));
 }
 
 Load load_of(const std::vector<std::int64_t>& lengths, int places) {

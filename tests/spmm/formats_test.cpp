@@ -60,11 +60,13 @@ TEST_P(SpmmFormats, CondensedStoresNoPaddingAndMatchedHalfOfIt) {
               4);
 }
 
-TEST(Sharing, CountsEntriesFarFromTheDiagonal) {
+TEST(Sharing, CountsTheLinesThatAClusterReads) {
+  // A cluster's 384 entries read 8 lines of the diagonal, 1 that all share, and 128 of their own.
   Matrix A;
-  A.columns = 1'000'000;
-  for (A.rows = 0; A.rows < 1000; ++A.rows) {
-    for (const int step : {0, 1, 2, 500'000}) A.add((1000 * A.rows + step) % A.columns, 1);
+  A.columns = 20'000'000;
+  for (A.rows = 0; A.rows < 1'024'000; ++A.rows) {
+    for (const std::int64_t column : {A.rows, std::int64_t{2'000'000}, 3'000'000 + 16 * A.rows})
+      A.add(column, 1);
     A.end_row();
   }
   using sptc::detail::IndexArray;
@@ -72,7 +74,8 @@ TEST(Sharing, CountsEntriesFarFromTheDiagonal) {
       {A.rows, A.columns, A.entries(), IndexArray(A.offsets.data()), IndexArray(A.indices.data())},
       sptc::detail::ValueArray(A.values.data())};
   sptc::detail::Request request{sptc::detail::HostExec(), csr, false, Precision::fp64};
-  EXPECT_NEAR(sptc::detail::spmm::sample_sharing(request).distant, 0.25, 0.01);
+  request.vectors = {8, 8, {1, A.columns}, {1, A.rows}};
+  EXPECT_NEAR(sptc::detail::spmm::sample_sharing(request).cluster_lines, 137.0 / 384, 0.01);
 }
 
 TEST_P(SpmmFormats, TuneTimesTheMethodsThatSuitTheLayout) {

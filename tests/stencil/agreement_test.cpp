@@ -123,6 +123,18 @@ TEST_P(Agreement, SkewedRowsOfEachPattern) {
   }
 }
 
+TEST_P(Agreement, TheWidestBoxesWithOneAddendOrTwo) {
+  if (!has_unrolled_kernels()) GTEST_SKIP() << "only direct has these kernels, and not for a CPU";
+  for (const int radius : {7, 8}) {
+    for (const double beta : {0.0, 0.5}) {
+      Case c(random_stencil(2, radius, false, boundaries[radius % 5]), {19, 264});
+      c.source = c.random_values(1);
+      c.set_beta(beta);
+      EXPECT_TRUE(agrees(GetParam(), c)) << "radius " << radius << ", beta " << beta;
+    }
+  }
+}
+
 TEST_P(Agreement, SkewedRowsOfAWholeStep) {
   if (!has_unrolled_kernels()) GTEST_SKIP() << "only direct has these kernels, and not for a CPU";
   int turn = 0;

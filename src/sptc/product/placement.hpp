@@ -18,11 +18,10 @@ constexpr std::int64_t products_before_upload(const Problem& problem) {
 
 /// A block reads the matrix once for all its columns, and needs fewer launches. But its vectors
 /// take more passes, which is all that counts in a large matrix with short rows. With a diagonal
-/// preconditioner, single iterations have so few passes and launches that only long rows gain.
+/// preconditioner, single iterations have so few passes that the rows must be longer still.
 constexpr bool columns_gain_together(std::int64_t rows, std::int64_t entries, std::int64_t columns,
                                      bool only_scales) {
-  if (columns < 4) return false;
-  return only_scales ? entries >= 32 * rows : entries >= 12 * rows || rows <= 500'000;
+  return columns >= 4 && (rows <= 500'000 || entries >= (only_scales ? 32 : 12) * rows);
 }
 
 /// Through one triangle, with the copies of its vectors, where each row waits for the one before.

@@ -94,16 +94,21 @@ bool copy_may_be_cut(const Problem& problem, const Sharing& s, Method method) {
 
 bool caching_pays(Precision precision, const Problem& problem, const Sharing& s) {
   if (problem.scalar_bytes != 8 || has_slow_fp64(problem.capability)) return false;
-  // With fewer entries, the clusters do not fill a GPU, or are mostly their lists of columns.
-  if (problem.entries < std::max<std::int64_t>(4'000'000, 2 * problem.rows)) return false;
+  // Emptier clusters would be mostly their lists of columns.
+  if (problem.entries < std::max<std::int64_t>(least_entries_for_caching, 2 * problem.rows))
+    return false;
   if (precision > Precision::fp32 && repays_a_copy(problem) &&
       s.slots <= most_slots(precision, problem, s))
     return false;
-  // It reads whole sectors of each column, which a copy of x by rows would spare it; from memory,
-  // if they are distant and x is much larger than L2.
-  const bool misses_l2 =
-      s.distant > 0.1 && 8 * problem.columns * problem.vectors.count > 128'000'000;
-  if (repays_a_copy(problem) && (s.slot_sectors > 0.35 || misses_l2)) return false;
+  // It pays for each line that it touches, where a copy of x by rows would pay for slots and
+  // itself.
+  const double with_a_copy =
+      s.slots + 2.0 * static_cast<double>(problem.columns) / static_cast<double>(problem.entries);
+  // That counts for little while few columns stay in L2, unless the rows share little too.
+  const bool lines_are_cheap =
+      problem.vectors.count <= 8 && problem.columns <= 1'000'000 && s.slots <= 0.6;
+  if (repays_a_copy(problem) && !lines_are_cheap && 10.5 * s.cluster_lines > with_a_copy)
+    return false;
   // Rows in step with their neighbours already read whole lines, as on a grid.
   const bool is_regular = s.lines < 0.16 && s.slots > 0.3;
   return !is_regular || (problem.vectors.count > 16 && s.slot_sectors < 0.19);

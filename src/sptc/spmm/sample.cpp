@@ -1,14 +1,16 @@
 #include <sptc/spmm/sample.hpp>
 
 #include <sptc/sparse/source.hpp>
+#include <sptc/spmm/cached/format.hpp>
 
 namespace sptc::detail::spmm {
 
-/// Adds to the tally an entry's share, in 1024ths, of each thing that Sharing counts.
+/// Adds to the tally an entry's share of each thing that Sharing counts.
 struct SampleEntry {
-  static constexpr int whole = 1024;
+  static constexpr int whole = 1 << 19;
   Pattern a;
   int sector_bits;
+  bool samples_clusters;
   unsigned* tally;
 
   KOKKOS_FUNCTION void operator()(std::int64_t i) const {
@@ -33,12 +35,27 @@ struct SampleEntry {
       users[1] += apart >> sector_bits == 0 ? 1 : 0;
       users[2] += apart >> (sector_bits + 2) == 0 ? 1 : 0;
     }
-    for (int k = 0; k < 4; ++k)
-      Kokkos::atomic_fetch_add(tally + k, static_cast<unsigned>(whole / larger(users[k], 1)));
-    constexpr std::int64_t reach = 1 << 17;
-    const std::int64_t from_diagonal = column - row * a.columns / a.rows;
-    if (from_diagonal > reach || from_diagonal < -reach)
-      Kokkos::atomic_fetch_add(tally + 4, unsigned{whole});
+    for (int k = 0; k < 4; ++k) count(k, users[k]);
+    if (samples_clusters) count(4, users_of_line(row, column));
+  }
+
+  KOKKOS_FUNCTION std::int64_t users_of_line(std::int64_t row, std::int64_t column) const {
+    constexpr int height = cached::height;
+    const int bits = sector_bits + 2;
+    std::int64_t users = 0;
+    for (std::int64_t other = row / height * height;
+         other < smaller((row / height + 1) * height, a.rows); ++other) {
+      const auto before = [&](std::int64_t line) {
+        return first_not_below(Tail{a.indices, a.offsets[other]}, a.length(other), line << bits);
+      };
+      users += before((column >> bits) + 1) - before(column >> bits);
+    }
+    return users;
+  }
+
+  KOKKOS_FUNCTION void count(int what, std::int64_t users) const {
+    Kokkos::atomic_fetch_add(tally + what,
+                             static_cast<unsigned>(whole / larger<std::int64_t>(users, 1)));
   }
 };
 
@@ -49,12 +66,15 @@ Sharing sample_sharing(Request& request) {
         const Rows rows = source->rows(source->original);
         const std::int64_t samples = std::min<std::int64_t>(rows.pattern.entries, 4096);
         if (samples == 0) return Sharing();
+        const bool clusters =
+            request.vectors.are_columns() && rows.pattern.entries >= least_entries_for_caching;
         for_each(exec, "sptc::spmm::sample", samples,
-                 SampleEntry{rows.pattern, rows.values.wide() ? 2 : 3, source->start_tally(exec)});
+                 SampleEntry{rows.pattern, rows.values.wide() ? 2 : 3, clusters,
+                             source->start_tally(exec)});
         const Tally tally = source->read_tally(exec);
         const auto all = static_cast<double>(samples * SampleEntry::whole);
         return Sharing{tally[0] / all, tally[1] / all, tally[2] / all, tally[3] / all,
-                       tally[4] / all};
+                       clusters ? tally[4] / all : 1};
       },
       request.space);
 }

@@ -8,6 +8,9 @@ namespace sptc::detail::spmm {
 /// The most columns that one launch takes.
 constexpr int widest_panel = 128;
 
+/// With fewer, the clusters of `cached` do not fill a GPU.
+constexpr int least_entries_for_caching = 3'000'000;
+
 /// What 16 neighbouring rows read, as a share of their entries.
 struct Sharing {
   double slots = 1;  ///< distinct columns
@@ -15,8 +18,9 @@ struct Sharing {
   double sectors = 1;
   double lines = 1;
   double slot_sectors = 1;  ///< of a column of x, if the rows read each once
-  /// Entries so far from the diagonal that rows which run at other times read their x too.
-  double distant = 0;
+  /// The same in cache lines, if 128 rows read each once. It is sampled only where `cached` may
+  /// serve.
+  double cluster_lines = 1;
 };
 
 /// Whether fp64 tensor cores gather faster from the columns of x than from a copy in rows.

@@ -57,8 +57,11 @@ struct DirectKernel {
           *this, area, range, ring, windows_in,
           FactorStorer<T, threads, run, rows>(sweep, step, tiling, range, x, y, streams));
     } else {
-      march_without_factors(*this, area, range, ring, windows_in,
-                            Storer<T, run, rows, 0, 1, true>(sweep, tiling, range, x, y));
+      // The cache of parameters has 2 KB.
+      constexpr bool fills_cache = Dimensions == 2 && sizeof(weights) > 1536;
+      march_without_factors(
+          *this, area, range, ring, windows_in,
+          Storer<T, run, rows, 0, 1, true, fills_cache>(sweep, tiling, range, x, y));
     }
   }
 

@@ -31,8 +31,11 @@ SPTC_WARP void write_run(T* to, const Array<stencil::Real<T>, Count>& values) {
 }
 
 /// In each plane the thread has `Runs` runs of `Run` adjacent results, (StepX, StepY) apart. If it
-/// is `Eager`, it spends registers on reading the first addend a plane early.
-template <class T, int Run, int Runs, int StepX, int StepY, bool Eager>
+/// is `Eager`, it spends registers on reading the first addend a plane early. If it also
+/// `SparesConstants`, it spends more on that addend's address and scale, since in the cache of the
+/// kernel's parameters they would displace the weights.
+template <class T, int Run, int Runs, int StepX, int StepY, bool Eager,
+          bool SparesConstants = false>
 class Storer {
  public:
   using Real = stencil::Real<T>;
@@ -61,6 +64,14 @@ class Storer {
     }
     plain_ = !ragged_ && sweep.addends == 0;
     if (Eager && !ragged_ && !plain_ && plane_ == 0) early_ = read_addend(0, 0);
+    if constexpr (SparesConstants) {
+      static_assert(Eager && Runs == 1);
+      const stencil::Addend& addend = sweep.addend[0];
+      if (sweep.addends > 0) held_.next = first_in(addend.grid, plane_ + 1);
+      held_.step = warp::shuffle(between_planes(addend.grid), 0);
+      held_.scale = warp::shuffle(static_cast<Real>(addend.scale), 0);
+      held_.is_alone = warp::shuffle(sweep.addends, 0) == 1;
+    }
   }
 
   /// Takes the sums, times alpha, that the march's next planes complete. During the lead and after
@@ -88,6 +99,16 @@ class Storer {
   using Words = Array<std::uint32_t, Run * sizeof(T) / 4>;
   using Stored = Array<Words, Runs>;
 
+  /// The planes by which an addend is prefetched.
+  static constexpr int ahead = 3;
+
+  struct HeldAddend {
+    const T* next = nullptr;  ///< in the plane after the next results'
+    std::int64_t step = 0;
+    Real scale = 0;
+    bool is_alone = false;
+  };
+
   SPTC_WARP bool is_own(int plane) const {
     return static_cast<unsigned>(plane) < static_cast<unsigned>(planes_);
   }
@@ -111,7 +132,6 @@ class Storer {
   }
 
   SPTC_WARP Stored read_addend(int a, int plane) const {
-    constexpr int ahead = 3;
     const stencil::Grid& grid = sweep_.addend[a].grid;
     const T* first = first_in(grid, plane);
     Stored stored{};
@@ -126,13 +146,27 @@ class Storer {
   }
 
   SPTC_WARP void add(int a, const Stored& stored, Results& results) const {
-    const auto scale = static_cast<Real>(sweep_.addend[a].scale);
+    add_multiple(static_cast<Real>(sweep_.addend[a].scale), stored, results);
+  }
+
+  static SPTC_WARP void add_multiple(Real scale, const Stored& stored, Results& results) {
     const auto values = bit_cast<Array<T, Runs * Run>>(stored);
     SPTC_UNROLL
     for (int e = 0; e < Runs * Run; ++e) results[e / Run][e % Run] += scale * values[e];
   }
 
+  SPTC_WARP void store_with_held_addend(T* to, int plane, Results results) {
+    add_multiple(held_.scale, early_, results);
+    write_whole(to, results, is_own(plane));
+    if (whole_[0] && is_own(plane + 1 + ahead)) warp::prefetch(held_.next + ahead * held_.step);
+    if (whole_[0] && is_own(plane + 1)) early_[0] = warp::read<Words>(held_.next);
+    held_.next += held_.step;
+  }
+
   SPTC_WARP void store_with_addends(T* to, int plane, Results results) {
+    if constexpr (SparesConstants) {
+      if (held_.is_alone) return store_with_held_addend(to, plane, results);
+    }
     if (is_own(plane)) {
       if constexpr (Eager) add(0, early_, results);
       SPTC_NO_UNROLL
@@ -195,6 +229,7 @@ class Storer {
   bool ragged_ = false;      ///< whether some run is neither that nor all outside
   bool plain_;
   Stored early_{};
+  HeldAddend held_;
 };
 
 }  // namespace sptc::detail::SPTC_BACKEND
