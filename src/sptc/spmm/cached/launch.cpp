@@ -32,13 +32,13 @@ struct CachedProduct {
     const int first_column = static_cast<int>(block % slabs) * N;
     const spmm::Segment segment = warp::load(a.schedule.segments + block / slabs);
     auto chunk = static_cast<std::uint32_t>(segment.first);
-    Order order = order_of(chunk);
+    Errand errand = errand_for(chunk);
     Sums sums{};
     SPTC_NO_UNROLL
     for (auto left = static_cast<int>(segment.count) - 1;; --left) {
-      const Order now = order;
+      const Errand now = errand;
       fetch(x, runs, now, first_column);
-      if (left > 0) order = order_of(++chunk);
+      if (left > 0) errand = errand_for(++chunk);
       warp::await_copies<0>();
       warp::sync_block();
       add_tiles(sums, x, runs, runs + now.extents.records.runs);
@@ -55,7 +55,7 @@ struct CachedProduct {
   using Contents = spmm::cached::Contents;
 
   /// What a thread is to copy of a chunk.
-  struct Order {
+  struct Errand {
     std::int32_t column;
     spmm::cached::Extents extents;
   };
@@ -70,7 +70,7 @@ struct CachedProduct {
   SPTC_WARP const spmm::cached::Chunk& chunk_at(std::uint32_t chunk) const {
     return reinterpret_cast<const spmm::cached::Chunk*>(a.columns)[chunk];
   }
-  SPTC_WARP Order order_of(std::uint32_t chunk) const {
+  SPTC_WARP Errand errand_for(std::uint32_t chunk) const {
     return {read_ahead(chunk_at(chunk).columns[warp::thread()]),
             read_ahead(chunk_at(chunk).extents)};
   }
@@ -86,20 +86,20 @@ struct CachedProduct {
   }
 
   /// Beyond the panel, its last column stands in.
-  SPTC_WARP void fetch(Columns& to, Run* runs, const Order& order, int first_column) const {
-    if (order.column >= 0 && first_column + N <= panel.columns) {
-      const double* x = x_at(order.column, first_column);
+  SPTC_WARP void fetch(Columns& to, Run* runs, const Errand& errand, int first_column) const {
+    if (errand.column >= 0 && first_column + N <= panel.columns) {
+      const double* x = x_at(errand.column, first_column);
       SPTC_UNROLL
       for (int n = 0; n < N; ++n, x += column_stride)
         warp::copy_async<8>(&to[n][warp::thread()], x);
-    } else if (order.column >= 0) {
+    } else if (errand.column >= 0) {
       SPTC_NO_UNROLL
       for (int n = 0; n < N; ++n)
         warp::copy_async<8>(&to[n][warp::thread()],
-                            x_at(order.column, smaller(first_column + n, panel.columns - 1)));
+                            x_at(errand.column, smaller(first_column + n, panel.columns - 1)));
     }
-    copy_runs(runs, a.words, order.extents.records);
-    copy_runs(runs + order.extents.records.runs, a.values, order.extents.values);
+    copy_runs(runs, a.words, errand.extents.records);
+    copy_runs(runs + errand.extents.records.runs, a.values, errand.extents.values);
     warp::commit_copies();
   }
 
