@@ -75,7 +75,7 @@ TEST(Sharing, CountsTheLinesThatAClusterReads) {
       sptc::detail::ValueArray(A.values.data())};
   sptc::detail::Request request{sptc::detail::HostExec(), csr, false, Precision::fp64};
   request.vectors = {8, 8, {1, A.columns}, {1, A.rows}};
-  EXPECT_NEAR(sptc::detail::spmm::sample_sharing(request).cluster_lines, 137.0 / 384, 0.01);
+  EXPECT_NEAR(sptc::detail::spmm::sample_sharing(request, true).cluster_lines, 137.0 / 384, 0.01);
 }
 
 TEST_P(SpmmFormats, TuneTimesTheMethodsThatSuitTheLayout) {

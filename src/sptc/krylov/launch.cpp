@@ -138,7 +138,7 @@ void launch_pass(void* stream, const krylov::AnyPass& pass, const krylov::Launch
 /// A pass over many vectors fills the GPU by itself.
 template <class Pass>
 void launch_alike(void* stream, const std::vector<krylov::PassCall>& calls) {
-  if constexpr (krylov::inputs_of < Pass >> 8) {
+  if constexpr (PassKernel<Pass>::inputs > 8) {
     for (const krylov::PassCall& call : calls) launch_pass(stream, *call.pass, call.launch);
   } else {
     SeveralPasses<Pass> kernel{};

@@ -99,7 +99,7 @@ std::unique_ptr<Format> build_chosen(Method requested, Request request, const Pr
                ? choose(requested, request.precision, problem, survey, sample)
                : spmm::choose(
                      requested, request.precision, problem, survey,
-                     [&] { return spmm::sample_sharing(request); }, request.thorough);
+                     [&] { return spmm::sample_sharing(request, true); }, request.thorough);
   if (choice.method == Method::csr) return nullptr;
   request.reorder = request.reorder || choice.reorders;
   std::unique_ptr<Format> format = std::move(candidate(choice.method));

@@ -151,14 +151,15 @@ Choice choose(Method requested, Precision precision, const Problem& problem,
   if (const auto choice = settled_choice(requested, problem)) return *choice;
   const Sharing s = sample();
   const bool by_columns = problem.vectors.are_columns();
+  const bool caches = by_columns && caching_pays(precision, problem, s);
+  Choice cached{Method::cached, "128 rows share each element of x that is brought to the chip"};
+  if (caches && thorough) return cached;
   Choice choice = by_columns ? for_columns(precision, problem, s, survey)
                              : for_rows(precision, problem, s, thorough);
-  if (by_columns && caching_pays(precision, problem, s)) {
+  if (caches) {
     // Its set-up costs about as much as that of `condensed`, and several times that of the others.
-    if (thorough || choice.method == Method::condensed)
-      return {Method::cached, "128 rows share each element of x that is brought to the chip"};
     choice.products_before_review = products_to_repay_caching;
-    return choice;
+    return choice.method == Method::condensed ? cached : choice;
   }
   const auto may_gain = [&] {
     if (by_columns) return copy_may_be_cut(problem, s, choice.method);

@@ -59,15 +59,16 @@ struct SampleEntry {
   }
 };
 
-Sharing sample_sharing(Request& request) {
+Sharing sample_sharing(Request& request, bool with_clusters) {
   return std::visit(
       [&](const auto& exec) {
         const auto source = Source<std::decay_t<decltype(exec)>>::of(request);
         const Rows rows = source->rows(source->original);
         const std::int64_t samples = std::min<std::int64_t>(rows.pattern.entries, 4096);
         if (samples == 0) return Sharing();
-        const bool clusters =
-            request.vectors.are_columns() && rows.pattern.entries >= least_entries_for_caching;
+        const bool clusters = with_clusters && rows.values.wide() &&
+                              request.vectors.are_columns() &&
+                              rows.pattern.entries >= least_entries_for_caching;
         for_each(exec, "sptc::spmm::sample", samples,
                  SampleEntry{rows.pattern, rows.values.wide() ? 2 : 3, clusters,
                              source->start_tally(exec)});

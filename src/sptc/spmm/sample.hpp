@@ -6,6 +6,7 @@
 
 namespace sptc::detail::spmm {
 
-Sharing sample_sharing(Request& request);
+/// The clusters take several times as long as the rest, and only the choice of a method needs them.
+Sharing sample_sharing(Request& request, bool with_clusters = false);
 
 }  // namespace sptc::detail::spmm
